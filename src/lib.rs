@@ -25,4 +25,5 @@ pub mod screen;
 pub mod source;
 mod stock;
 pub mod store;
+pub mod terms;
 pub mod training;

@@ -133,7 +133,7 @@ pub fn covering<'a>(
 fn in_thread<'a>(
     snapshot: &Snapshot,
     envelope: &Envelope,
-    Report { reading, facts, decision, .. }: &Report,
+    Report { reading, facts, decision, habits, .. }: &Report,
     context: &'a Context,
 ) -> Option<&'a Confirmation> {
     let heading = reading.headings.first()?;
@@ -152,7 +152,7 @@ fn in_thread<'a>(
             None => new.push(fact.clone()),
         }
     }
-    let message = Message { envelope, facts: &new, unread: &reading.unread, today: context.today };
+    let message = Message { envelope, facts: &new, unread: &reading.unread, today: context.today, habits };
     last.filter(|_| !snapshot.policy.decide(&snapshot.directory, &message).verdict.stops())
 }
 

@@ -12,7 +12,7 @@ use crate::directory::Directory;
 use crate::envelope::Envelope;
 use crate::extract::{Extractor, Fact, SITE_MODEL, Span};
 use crate::policy::ontology::Ontology;
-use crate::policy::{Decision, Files, Message, Policy, Verdict, supposed};
+use crate::policy::{Decision, Files, Habits, Message, Policy, Verdict, supposed};
 use crate::read::{Block, Part, PartKind, Reading, Text};
 use crate::source::{Problem, Problems, Source};
 
@@ -70,9 +70,30 @@ pub struct Report {
     pub decision: Decision,
     /// The earlier release on whose account the message is delivered, though the policy would stop it.
     pub confirmed: Option<Confirmation>,
+    /// What the decision knew from the sender's history.
+    pub habits: Habits,
 }
 
 impl Report {
+    /// Whether the sender has a finding that no reviewer has closed. Never, unless the site watches for such senders.
+    pub fn sender_is_unusual(&self) -> bool {
+        self.habits.unusual
+    }
+
+    /// All that the rules know of it.
+    pub fn message<'a>(&'a self, envelope: &'a Envelope, today: Date) -> Message<'a> {
+        Message { envelope, facts: &self.facts, unread: &self.reading.unread, today, habits: &self.habits }
+    }
+
+    /// Decides again. What to ask of history depends on the facts, so a caller asks only once they are found.
+    pub fn knowing(mut self, snapshot: &Snapshot, envelope: &Envelope, context: &Context, habits: Habits) -> Self {
+        if habits != self.habits {
+            self.habits = habits;
+            self.decision = snapshot.policy.decide(&snapshot.directory, &self.message(envelope, context.today));
+        }
+        self
+    }
+
     /// The last step of [`screen`]. A caller can repeat it, and so look for confirmations only once a message is stopped.
     pub fn in_light_of(mut self, snapshot: &Snapshot, envelope: &Envelope, context: &Context) -> Self {
         if let Some(earlier) = confirmation::covering(snapshot, envelope, &self, context) {
@@ -88,9 +109,11 @@ pub fn screen(snapshot: &Snapshot, envelope: &Envelope, mut reading: Reading, co
     if snapshot.policy.protects_groups() {
         facts.extend(memberships(snapshot, envelope, &mut reading, context));
     }
-    let message = Message { envelope, facts: &facts, unread: &reading.unread, today: context.today };
+    let message =
+        Message { envelope, facts: &facts, unread: &reading.unread, today: context.today, habits: Habits::NONE };
     let decision = snapshot.policy.decide(&snapshot.directory, &message);
-    Report { reading, facts, decision, confirmed: None }.in_light_of(snapshot, envelope, context)
+    Report { reading, facts, decision, confirmed: None, habits: Habits::default() }
+        .in_light_of(snapshot, envelope, context)
 }
 
 /// Every fact stands somewhere in the reading, so the addresses that show members become one more part of it.

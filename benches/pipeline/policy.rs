@@ -8,7 +8,7 @@ use tacit::config::Config;
 use tacit::directory::{Directory, DirectoryBuilder, NewPerson, Period};
 use tacit::envelope::Envelope;
 use tacit::extract::{Fact, Owner};
-use tacit::policy::{Files, Message, Policy, Verdict, supposed};
+use tacit::policy::{Files, Habits, Message, Policy, Verdict, supposed};
 use tacit::source::Source;
 
 use crate::median_time;
@@ -98,7 +98,13 @@ fn time(policy: &Policy, directory: &Directory, owners: usize, to: &[String], ex
         owners.flat_map(|owner| attributes.map(|attribute| supposed(Owner::Known(owner), attribute))).collect();
 
     let envelope = Envelope { sender: address(LECTURER), login: None, recipients: to.into() };
-    let message = Message { envelope: &envelope, facts: &facts, unread: &[], today: jiff::civil::date(2030, 1, 1) };
+    let message = Message {
+        envelope: &envelope,
+        facts: &facts,
+        unread: &[],
+        today: jiff::civil::date(2030, 1, 1),
+        habits: Habits::NONE,
+    };
     assert_eq!(policy.decide(directory, &message).verdict, expected);
     let repeats = if facts.len() < 10 { 200 } else { 1 };
     let all = median_time(|| (0..repeats).for_each(|_| drop(black_box(policy.decide(directory, black_box(&message))))));

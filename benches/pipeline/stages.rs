@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tacit::config::Config;
 use tacit::envelope::Envelope;
-use tacit::policy::Message;
+use tacit::policy::{Habits, Message};
 use tacit::read::{Reader, Reading};
 use tacit::screen::{Context, Snapshot};
 
@@ -101,7 +101,10 @@ fn stages(snapshot: &Snapshot, reader: &Reader, messages: &[String]) -> [Duratio
         facts
             .iter()
             .map(|facts| {
-                snapshot.policy.decide(&snapshot.directory, &Message { envelope: &envelope, facts, unread: &[], today })
+                snapshot.policy.decide(
+                    &snapshot.directory,
+                    &Message { envelope: &envelope, facts, unread: &[], today, habits: Habits::NONE },
+                )
             })
             .collect::<Vec<_>>()
     };

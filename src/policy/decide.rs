@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use super::engine::{Fired, Inquiry, Item, Monitored, Scene, Stage, Who, Whoever, bits};
 use super::ontology::AttributeId;
 use super::rule::{Effect, Matter};
-use super::{Decision, Ground, Policy, Purpose, Verdict, Violation};
+use super::{Decision, Ground, Habits, Policy, Purpose, Verdict, Violation};
 use crate::directory::Directory;
 use crate::envelope::Envelope;
 use crate::extract::{Fact, Owner, Span};
@@ -22,6 +22,7 @@ pub struct Message<'a> {
     pub facts: &'a [Fact],
     pub unread: &'a [Unread],
     pub today: Date,
+    pub habits: &'a Habits,
 }
 
 /// A fact that stands in no text.
@@ -65,6 +66,7 @@ impl Policy {
             return (Decision { revision: self.revision.clone(), ..Decision::default() }, Deciding::new());
         }
         let mut scene = Scene::new(self, directory, message.envelope, message.today);
+        scene.habits = message.habits;
         scene.owners = message.facts.iter().map(|fact| &fact.owner).collect::<HashSet<_>>().len();
         Deliberation::new(&scene, message, &self.items(directory, message, watches_all), monitored).run()
     }

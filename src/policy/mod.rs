@@ -5,6 +5,7 @@ mod compile;
 mod decide;
 mod decision;
 mod engine;
+mod habits;
 mod membership;
 pub mod ontology;
 mod rule;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 pub use decide::{Message, supposed};
 pub use decision::{Decision, Ground, Purpose, Violation};
 use engine::Scopes;
+pub use habits::Habits;
 pub use membership::Membership;
 use ontology::{AttributeId, Ontology};
 use rule::{Definition, Effect, Matter, Origin, Rule, Term, Test, tests_under};
@@ -100,6 +102,8 @@ pub struct Policy {
     protected: BTreeSet<AttributeId>,
     /// Whether facts that differ only in their course have to be decided apart.
     asks_course: bool,
+    /// In order, the matters whose verdict can depend on the sender's past mail.
+    heeding_past: Vec<Matter>,
 }
 
 impl Policy {
@@ -115,6 +119,7 @@ impl Policy {
             scopes: Scopes::new(&rules, &definitions),
             protected: protected.collect(),
             asks_course: false,
+            heeding_past: Vec::new(),
             files,
             ontology,
             rules,
@@ -122,6 +127,7 @@ impl Policy {
             wordings,
         };
         policy.asks_course = policy.rules.iter().any(|rule| policy.asks_about(rule, &Term::Course));
+        policy.heeding_past = policy.matters_heeding_past();
         Ok(policy)
     }
 

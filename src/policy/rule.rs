@@ -51,6 +51,10 @@ impl Effect {
         matches!(self, Self::Always | Self::Allow | Self::Deny)
     }
 
+    pub fn is_verdict(&self) -> bool {
+        matches!(self, Self::Verdict(..))
+    }
+
     /// A rule that lets mail through must be sure of its conditions. One that stops mail gets the benefit of the doubt.
     pub fn standard(&self) -> Standard {
         match self {
@@ -237,7 +241,7 @@ impl Test {
             Self::Role(term, _) | Self::Known(term) | Self::Inside(term) | Self::At(term, _) | Self::In(term, _) => {
                 vec![term]
             }
-            Self::PrivateAddress => vec![&Term::Recipient],
+            Self::PrivateAddress | Self::Compare(Measure::Surprise, ..) => vec![&Term::Recipient],
             Self::Same(term, others) => others.iter().chain([term]).collect(),
             Self::Related(link) => vec![&link.subject, &link.object],
             Self::Consents => vec![&Term::Owner, &Term::Recipient],
@@ -280,18 +284,29 @@ pub enum Measure {
     OutsideDomains,
     Owners,
     ExposedOwners,
+    ExposedOwnersInHour,
     Confidence,
+    Surprise,
+    /// 1 or 0. It is written `sender is unusual`.
+    UnusualSender,
 }
 
 impl Measure {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::Recipients,
         Self::OutsideRecipients,
         Self::OutsideDomains,
         Self::Owners,
         Self::ExposedOwners,
+        Self::ExposedOwnersInHour,
         Self::Confidence,
+        Self::Surprise,
     ];
+
+    /// Whether it runs from 0 to 1, where the others count.
+    pub fn is_fraction(self) -> bool {
+        matches!(self, Self::Confidence | Self::Surprise)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -301,6 +316,9 @@ impl Measure {
             Self::Owners => "owners",
             Self::ExposedOwners => "exposed_owners",
             Self::Confidence => "confidence",
+            Self::ExposedOwnersInHour => "exposed_owners_in_hour",
+            Self::Surprise => "surprise",
+            Self::UnusualSender => "unusual_sender",
         }
     }
 }

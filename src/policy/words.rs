@@ -5,7 +5,7 @@ const RESERVED: &[&str] = &[
     "allow", "deny", "always", "log", "warn", "hold", "reject", "monitor", "define", "explain", "protect", "may",
     "release", "to", "of", "for", "as", "when", "unless", "and", "or", "not", "because", "is", "in", "at", "anyone",
     "anything", "violation", "disclosure", "unread", "message", "sender", "recipient", "owner", "course", "today",
-    "known", "unknown", "inside", "outside", "private_address", "consents", "default", "never", "by",
+    "known", "unknown", "inside", "outside", "private_address", "consents", "default", "never", "by", "unusual",
 ];
 
 pub fn is_reserved(word: &str) -> bool {

@@ -120,7 +120,8 @@ impl<'a> Trial<'a> {
         let members = policy.memberships(&world.directory, &mail.envelope, &shown, today);
         let revealed = members.iter().map(|member| supposed(member.owner.clone(), member.attribute));
         let facts: Vec<_> = mail.facts.iter().cloned().chain(revealed).collect();
-        let message = Message { envelope: &mail.envelope, facts: &facts, unread: &mail.unread, today };
+        let message =
+            Message { envelope: &mail.envelope, facts: &facts, unread: &mail.unread, today, habits: &mail.habits };
         let monitor = matches!(expectation, Expectation::Verdict { monitor: true, .. });
         let monitored = if monitor { Monitored::Included } else { Monitored::Ignored };
         let (decision, mut deciding) = policy.deliberate(&world.directory, &message, monitored);

@@ -1,5 +1,7 @@
 //! The grammar of `*.cases`.
 
+use std::str::FromStr;
+
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{cut, map_opt, opt, value};
@@ -55,6 +57,8 @@ pub struct Sending<'a> {
     pub content: Vec<Content<'a>>,
     pub to: Vec<Place<'a>>,
     pub bcc: Vec<Place<'a>>,
+    pub exposed_before: usize,
+    pub unusual: bool,
 }
 
 /// Someone's address.
@@ -62,6 +66,7 @@ pub struct Sending<'a> {
 pub struct Place<'a> {
     pub who: Word<'a>,
     pub at_home: bool,
+    pub surprise: f32,
 }
 
 #[derive(Debug, Clone)]
@@ -124,7 +129,16 @@ fn given(input: &str) -> Parsed<'_, Given<'_>> {
 
 fn place(input: &str) -> Parsed<'_, Place<'_>> {
     let parts = (bare_or_quoted("a person, or an address in quotation marks"), opt(after("at", keyword("home"))));
-    parts.map(|(who, home)| Place { who, at_home: home.is_some() }).parse(input)
+    parts.map(|(who, home)| Place { who, at_home: home.is_some(), surprise: 0.0 }).parse(input)
+}
+
+fn recipient(input: &str) -> Parsed<'_, Place<'_>> {
+    let parts = (place, opt(after("with", preceded(keyword("surprise"), number))));
+    parts.map(|(place, surprise)| Place { surprise: surprise.unwrap_or_default(), ..place }).parse(input)
+}
+
+fn number<T: FromStr>(input: &str) -> Parsed<'_, T> {
+    called("a number", map_opt(figure, |number| number.parse().ok())).parse(input)
 }
 
 fn sending(input: &str) -> Parsed<'_, Sending<'_>> {
@@ -133,14 +147,17 @@ fn sending(input: &str) -> Parsed<'_, Sending<'_>> {
         let slip = word(input).is_ok_and(|(_, first)| crate::source::nearest(first, starters).is_some());
         if slip { nom::Err::Failure(Expected::keywords(input, &starters)) } else { error }
     })?;
-    let parts = cut((list(content), after("to", list(place)), opt(after("bcc", list(place)))));
-    parts.map(|(content, to, bcc)| Sending { sender, content, to, bcc: bcc.unwrap_or_default() }).parse(rest)
+    let (rest, (content, to, bcc)) =
+        cut((list(content), after("to", list(recipient)), opt(after("bcc", list(recipient))))).parse(rest)?;
+    let (rest, exposed) = opt(after("after", preceded(keyword("exposing"), number))).parse(rest)?;
+    let (rest, unusual) = opt(after("while", keyword("unusual"))).parse(rest)?;
+    let (bcc, exposed_before) = (bcc.unwrap_or_default(), exposed.unwrap_or_default());
+    Ok((rest, Sending { sender, content, to, bcc, exposed_before, unusual: unusual.is_some() }))
 }
 
 fn content(input: &str) -> Parsed<'_, Content<'_>> {
     let count = opt(map_opt(figure, |count| count.parse().ok())).map(|count| Whose::Unknown(count.unwrap_or(1)));
     let owner = alt(((count, keyword("unknown")).map(|(count, _)| count), bare_or_quoted("a person").map(Whose::One)));
-    let number = called("a number", map_opt(figure, |number| number.parse().ok()));
     let confidence = opt(after("with", preceded(keyword("confidence"), number)));
     let fact = (name("an attribute"), after("of", owner), opt(after("in", bare_or_quoted("a course"))), confidence)
         .map(|(attribute, owner, course, confidence)| Content::Fact { attribute, owner, course, confidence });

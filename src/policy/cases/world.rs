@@ -8,7 +8,7 @@ use crate::envelope::Envelope;
 use crate::extract::{Fact, Owner, Stranger};
 use crate::policy::compile::{Mistake, reason};
 use crate::policy::syntax::Word;
-use crate::policy::{Policy, supposed};
+use crate::policy::{Habits, Policy, supposed};
 use crate::read::Unread;
 use crate::source::unknown;
 
@@ -33,6 +33,7 @@ pub struct Mail {
     pub shown: usize,
     pub facts: Vec<Fact>,
     pub unread: Vec<Unread>,
+    pub habits: Habits,
 }
 
 fn people<'a>(policy: &Policy, givens: &[&Given<'a>]) -> Result<BTreeMap<&'a str, Standing<'a>>, Mistake<'a>> {
@@ -113,7 +114,9 @@ impl<'a> World<'a> {
         let recipients =
             sending.to.iter().chain(&sending.bcc).map(|&place| self.address(place)).collect::<Result<_, _>>()?;
         let envelope = Envelope { sender: self.address(sending.sender)?, login: None, recipients };
-        let mut mail = Mail { envelope, shown: sending.to.len(), facts: Vec::new(), unread: Vec::new() };
+        let surprise = sending.to.iter().chain(&sending.bcc).map(|place| place.surprise).collect();
+        let habits = Habits { surprise, exposed_before: sending.exposed_before, unusual: sending.unusual };
+        let mut mail = Mail { envelope, habits, shown: sending.to.len(), facts: Vec::new(), unread: Vec::new() };
         for content in &sending.content {
             match *content {
                 Content::Message => {}

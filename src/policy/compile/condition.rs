@@ -8,7 +8,7 @@ use crate::policy::syntax::token::one_line;
 use crate::policy::syntax::{Phrase, Predicate, Word};
 use crate::source::unknown;
 
-const STATES: [&str; 4] = ["known", "unknown", "inside", "outside"];
+const STATES: [&str; 5] = ["known", "unknown", "inside", "outside", "unusual"];
 const MOST_CONDITIONS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -194,6 +194,10 @@ impl<'a> Compiler<'a> {
         match words {
             [Word::Bare("known" | "unknown")] => Ok(Test::Known(term)),
             [Word::Bare("inside" | "outside")] => Ok(Test::Inside(variables.term(subject, Sort::Person)?)),
+            [Word::Bare("unusual")] if term == Term::Sender => {
+                Ok(Test::Compare(Measure::UnusualSender, Comparison::Equal, 1.0))
+            }
+            [Word::Bare(word @ "unusual")] => Err((word, "only the sender can be unusual".into())),
             _ if words.iter().all(is_term) => {
                 let others = words.iter().map(|&word| variables.term(word, variables.sort(&term)));
                 Ok(Test::Same(term.clone(), others.collect::<Result<_, _>>()?))
@@ -317,8 +321,8 @@ fn compare<'a>(name: &'a str, comparison: Comparison, figure: &'a str) -> Result
     let known = Measure::ALL.map(Measure::name).into_iter().chain(["today"]);
     let measure = measure.ok_or_else(|| (name, unknown("count", name, known)))?;
     match (measure, figure.parse::<f32>()) {
-        (Measure::Confidence, Ok(number @ 0.0..=1.0)) => Ok(Test::Compare(measure, comparison, number)),
-        (Measure::Confidence, _) => Err((figure, "confidence runs from 0 to 1".into())),
+        (_, Ok(number @ 0.0..=1.0)) if measure.is_fraction() => Ok(Test::Compare(measure, comparison, number)),
+        _ if measure.is_fraction() => Err((figure, format!("{name} runs from 0 to 1"))),
         (_, Ok(number)) if figure.parse::<u32>().is_ok() => Ok(Test::Compare(measure, comparison, number)),
         _ => Err((figure, format!("`{figure}` is not a whole number"))),
     }

@@ -312,13 +312,19 @@ impl<'a> Compiler<'a> {
         let tests = tests_under(&rule.clauses, &self.definitions);
         let mentions = |wanted: &[Term]| tests.iter().flat_map(|test| test.terms()).any(|term| wanted.contains(term));
         let counts_violations = tests.iter().any(|test| matches!(test, Test::Compare(Measure::ExposedOwners, ..)));
+        let asks_history = tests.iter().any(|test| {
+            matches!(test, Test::Compare(Measure::ExposedOwnersInHour | Measure::Surprise | Measure::UnusualSender, ..))
+        });
+        let comes_last = matches!(rule.effect, Effect::Verdict(..) | Effect::Release(_));
         let about_facts = rule.matters.iter().all(|matter| matches!(matter, Matter::Fact(_)));
         let cause = if !about_facts && mentions(&[Term::Owner, Term::Course]) {
             "this rule is not about a fact, so it has no owner, course or confidence"
         } else if matches!(rule.effect, Effect::Protect | Effect::NeverNotify) && mentions(&[Term::Recipient]) {
             "this rule is about the whole message, so it has no one recipient"
-        } else if counts_violations && !matches!(rule.effect, Effect::Verdict(..) | Effect::Release(_)) {
+        } else if counts_violations && !comes_last {
             "`exposed_owners` counts violations, so only a verdict or `may release` rule can use it"
+        } else if asks_history && !comes_last {
+            "history does not decide who may know what, so only a verdict or `may release` rule can ask about it"
         } else {
             return;
         };

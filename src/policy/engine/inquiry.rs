@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 
 use super::datalog::{self, Goal};
-use super::scene::{Block, Item, Party, Scene, Who};
+use super::scene::{Block, Item, Party, Scene, Who, bits};
 use crate::config::Domains;
 use crate::directory::{Member, Node, Toward, address};
 use crate::policy::rule::{Condition, Link, MOST_VARIABLES, Matter, Measure, Standard, Term, Test};
@@ -77,7 +77,7 @@ impl<'a> Inquiry<'a> {
             Test::Related(link) => self.related(link, who, bindings),
             Test::Consents => self.consents(who),
             Test::Compare(measure, comparison, limit) => {
-                Truth::for_all(comparison.holds(self.measure(*measure), *limit))
+                self.compare(*measure, who, |value| comparison.holds(value, *limit))
             }
             Test::Today(comparison, day) => Truth::for_all(comparison.holds(self.scene.today, *day)),
         };
@@ -199,15 +199,22 @@ impl<'a> Inquiry<'a> {
         )
     }
 
-    fn measure(&self, measure: Measure) -> f32 {
-        match measure {
+    fn compare(&self, measure: Measure, who: Who, holds: impl Fn(f32) -> bool) -> Truth {
+        let habits = self.scene.habits;
+        Truth::for_all(holds(match measure {
+            Measure::Surprise => {
+                let passes = |&bit: &usize| holds(habits.surprise_at(self.block.recipients[bit].addressed));
+                return Truth::of(bits(who).filter(passes).fold(0, |who, bit| who | 1 << bit));
+            }
             Measure::Recipients => self.scene.reach().recipients as f32,
             Measure::OutsideRecipients => self.scene.reach().outside_recipients as f32,
             Measure::OutsideDomains => self.scene.reach().outside_domains as f32,
             Measure::Owners => self.scene.owners as f32,
             Measure::ExposedOwners => self.scene.exposed_owners.get() as f32,
             Measure::Confidence => self.item.confidence,
-        }
+            Measure::ExposedOwnersInHour => (self.scene.exposed_owners.get() + habits.exposed_before) as f32,
+            Measure::UnusualSender => habits.unusual.into(),
+        }))
     }
 }
 

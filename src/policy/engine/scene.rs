@@ -11,9 +11,9 @@ use crate::config::Domains;
 use crate::directory::{Directory, Member, Node, PersonId, address};
 use crate::envelope::Envelope;
 use crate::extract::{Fact, Owner};
-use crate::policy::Policy;
 use crate::policy::ontology::RoleId;
 use crate::policy::rule::Matter;
+use crate::policy::{Habits, Policy};
 
 /// Some of the recipients of one block, a bit for each. A rule is proved for all of them at once.
 pub type Who = u128;
@@ -208,6 +208,7 @@ pub struct Scene<'a> {
     pub sender: Mailbox<'a>,
     pub blocks: Vec<Block<'a>>,
     pub owners: usize,
+    pub habits: &'a Habits,
     /// Counted between the run that finds violations and the run that gives verdicts.
     pub exposed_owners: Cell<usize>,
     reach: OnceCell<Reach>,
@@ -274,6 +275,7 @@ impl<'a> Scene<'a> {
             sender: Mailbox::sender(envelope, directory, &policy.domains),
             blocks: blocks.collect(),
             owners: 1,
+            habits: Habits::NONE,
             exposed_owners: Cell::new(0),
             reach: OnceCell::new(),
             sender_keys: OnceCell::new(),

@@ -4,7 +4,7 @@ use super::{TODAY, config};
 use crate::directory::{Directory, DirectoryBuilder, NewPerson};
 use crate::envelope::Envelope;
 use crate::extract::Owner;
-use crate::policy::{Decision, Files, Message, Policy, Verdict, supposed};
+use crate::policy::{Decision, Files, Habits, Message, Policy, Verdict, supposed};
 use crate::source::Source;
 
 struct Site(Policy, Directory);
@@ -38,7 +38,10 @@ impl Site {
         let grade = self.0.ontology().attribute("grade").unwrap();
         let facts =
             self.1.people().take(owners).flat_map(|owner| [owner; 2]).map(|owner| supposed(Owner::Known(owner), grade));
-        self.0.decide(&self.1, &Message { envelope, facts: &facts.collect::<Vec<_>>(), unread: &[], today: TODAY })
+        self.0.decide(
+            &self.1,
+            &Message { envelope, facts: &facts.collect::<Vec<_>>(), unread: &[], today: TODAY, habits: Habits::NONE },
+        )
     }
 }
 

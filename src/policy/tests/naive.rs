@@ -10,7 +10,7 @@ use super::{TODAY, load};
 use crate::directory::{Directory, DirectoryBuilder, NewPerson, Period};
 use crate::envelope::Envelope;
 use crate::extract::{Fact, Owner, Stranger};
-use crate::policy::{Message, Policy, Verdict, supposed};
+use crate::policy::{Habits, Message, Policy, Verdict, supposed};
 
 const PEOPLE: [&str; 6] = ["p0", "p1", "p2", "p3", "p4", "p5"];
 const COURSES: [&str; 3] = ["c0", "c1", "c2"];
@@ -401,7 +401,10 @@ fn compare_one_message(random: &mut Rng, site: &Site, policy: &Policy, directory
         login: None,
         recipients: recipients.iter().map(|(address, _)| address.clone()).collect(),
     };
-    let decision = policy.decide(directory, &Message { envelope: &envelope, facts: &facts, unread: &[], today: TODAY });
+    let decision = policy.decide(
+        directory,
+        &Message { envelope: &envelope, facts: &facts, unread: &[], today: TODAY, habits: Habits::NONE },
+    );
     let found = decision
         .violations
         .iter()

@@ -9,7 +9,7 @@ use crate::directory::{Directory, Node, Toward};
 use crate::policy::compile::plan::groups;
 use crate::policy::engine::{Bindings, Block, Goal, Inquiry, Item, Monitored, Scene, bits, prove};
 use crate::policy::rule::{Clause, Condition, Effect, Link, Matter, Rule, Standard, Step, Term, Test};
-use crate::policy::{Decision, Message, Policy};
+use crate::policy::{Decision, Habits, Message, Policy};
 
 const MOST_NEAREST: usize = 3;
 
@@ -47,8 +47,13 @@ impl Policy {
     ) -> Result<Explanation, String> {
         let (fact, mut envelope) = self.pose(directory, question)?;
         envelope.recipients.push(self.address_of(directory, recipient)?);
-        let message =
-            Message { envelope: &envelope, facts: std::slice::from_ref(&fact), unread: &[], today: question.today };
+        let message = Message {
+            envelope: &envelope,
+            facts: std::slice::from_ref(&fact),
+            unread: &[],
+            today: question.today,
+            habits: Habits::NONE,
+        };
         let (decision, _) = self.deliberate(directory, &message, Monitored::Ignored);
 
         let scene = Scene::new(self, directory, &envelope, question.today);

@@ -232,7 +232,7 @@ fn outranks(one: &Effect, other: &Effect) -> bool {
 
 /// Enough values of a measure to meet every outcome of comparing it with these limits.
 fn values(measure: Measure, limits: [f32; 2]) -> impl Iterator<Item = f32> {
-    let (step, most) = if measure == Measure::Confidence { (1e-4, 1.0) } else { (1.0, f32::MAX) };
+    let (step, most) = if measure.is_fraction() { (1e-4, 1.0) } else { (1.0, f32::MAX) };
     limits
         .into_iter()
         .flat_map(move |limit| [limit - step, limit, limit + step])

@@ -8,7 +8,7 @@ use super::xml::Element;
 use crate::directory::Toward;
 use crate::policy::Policy;
 use crate::policy::compile::plan::groups;
-use crate::policy::rule::{Clause, Comparison, Condition, Link, Measure, Standard, Term, Test};
+use crate::policy::rule::{Clause, Comparison, Condition, Link, Standard, Term, Test};
 
 pub const EPAL: &str = "http://www.research.ibm.com/privacy/epal";
 
@@ -138,8 +138,8 @@ impl<'a> Translator<'a> {
             Test::Known(term) => return Some(self.flag(term.party_name()?, "known")),
             Test::PrivateAddress => return Some(self.flag("recipient", "at-private-address")),
             Test::Today(sign, day) => return Some(self.compare("today", "date", *sign, day)),
-            Test::Compare(Measure::Confidence, sign, limit) => {
-                return Some(self.compare("confidence", "double", *sign, limit));
+            Test::Compare(measure, sign, limit) if measure.is_fraction() => {
+                return Some(self.compare(measure.name(), "double", *sign, limit));
             }
             Test::Compare(measure, sign, limit) => return Some(self.compare(measure.name(), "integer", *sign, limit)),
             Test::Role(term, roles) => {

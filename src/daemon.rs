@@ -30,6 +30,7 @@ pub struct Daemon {
     server: Server<Gate>,
     watch: Watch,
     recorder: Task,
+    audits: Task,
     courier: Option<Task>,
     console: Option<Task>,
     health: Task,
@@ -68,7 +69,9 @@ impl Daemon {
             Task(stop.clone(), tokio::spawn(listener.serve(console, stop)))
         });
         let health = Health::new(Arc::clone(&desk), Arc::clone(&gate), server.load(), server.address());
+        let end_audits = CancellationToken::new();
         Ok(Self {
+            audits: Task(end_audits.clone(), tokio::spawn(Arc::clone(&desk).keep_audits(end_audits))),
             console,
             health: watch_health(health.into(), config.metrics.listen.as_ref()).await,
             started_with: config,
@@ -150,6 +153,7 @@ impl Daemon {
         }
         spawn_blocking(move || self.server.stop(DEADLINE)).await?;
         self.recorder.stop("the record").await;
+        self.audits.stop("the audit's sample").await;
         self.health.stop("the watch on the database").await;
         Ok(())
     }
@@ -184,6 +188,7 @@ async fn load(config: Config, snapshot: fn(&Config) -> Result<Snapshot>) -> Resu
         let stamp = Stamp::of(&config);
         let live = Live { snapshot: snapshot(&config)?, config: config.into() };
         live.config.console.check_roles(&live.snapshot.ontology).map_err(anyhow::Error::msg)?;
+        live.config.audit.check_types(&live.snapshot.ontology).map_err(anyhow::Error::msg)?;
         let watch = Watch::start(&live.config, &live.snapshot.ontology, stamp)?;
         Ok((live, watch))
     };

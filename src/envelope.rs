@@ -29,6 +29,12 @@ impl Envelope {
         who(self) == who(other)
     }
 
+    /// Whether the person with this id sent it, by login or by envelope sender, under any of their addresses.
+    pub fn is_from(&self, id: &str, directory: &Directory) -> bool {
+        let senders = [self.sender_in(directory), directory.by_address(&self.sender)];
+        senders.into_iter().flatten().any(|sender| directory.person(sender).id() == id)
+    }
+
     /// Who is sending. A login decides, even one that the directory lacks: the envelope sender can be anything.
     pub fn sender_in(&self, directory: &Directory) -> Option<PersonId> {
         let Some(login) = &self.login else { return directory.by_address(&self.sender) };

@@ -230,6 +230,7 @@ impl Gate {
             if verdict == Verdict::Log || decision.held_back.is_some() || !report.facts.is_empty() {
                 self.recorder.add(screened.event());
             }
+            self.desk.sample_delivery(&screened);
             return Ok(Answer::Deliver);
         }
         if self.wait(job, self.desk.is_second_pass(mail, envelope, &live.snapshot.directory))? {

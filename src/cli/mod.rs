@@ -1,5 +1,6 @@
 //! The command line: one module for each command, and what they share.
 
+mod audit;
 mod batch;
 mod check;
 mod console;
@@ -50,6 +51,7 @@ enum Command {
     Store(store::Command),
     Marks(marks::Marks),
     Record(record::Record),
+    Audit(audit::Audit),
     Console(console::Console),
     Policy(policy::Command),
     Directory(directory::Command),
@@ -76,6 +78,7 @@ impl Cli {
             Command::Store(command) => command.run(&self.site),
             Command::Marks(command) => command.run(&self.site),
             Command::Record(command) => command.run(&self.site),
+            Command::Audit(command) => command.run(&self.site),
             Command::Held(command) => command.run(&self.site),
             Command::Model(command) => command.run(&self.site),
             Command::Read(command) => command.run(&self.site),
@@ -129,8 +132,11 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 
 /// Who is at the terminal, for the record. The name can be set at will, so the user id goes with it.
 pub(super) fn user() -> String {
-    let name = std::env::var("SUDO_USER").or_else(|_| std::env::var("USER")).unwrap_or_default();
-    format!("{name} (uid {})", rustix::process::getuid().as_raw())
+    format!("{} (uid {})", login(), rustix::process::getuid().as_raw())
+}
+
+fn login() -> String {
+    std::env::var("SUDO_USER").or_else(|_| std::env::var("USER")).unwrap_or_default()
 }
 
 /// Unlike `print!` it does not panic on a closed pipe, and it drops colours where they are not wanted.

@@ -41,7 +41,7 @@ impl Read {
     }
 }
 
-fn show(reading: &Reading, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn show(reading: &Reading, out: &mut impl Write) -> io::Result<()> {
     for part in &reading.parts {
         for block in &part.blocks {
             match block {
@@ -90,7 +90,7 @@ fn show_row(row: Row, out: &mut impl Write) -> io::Result<()> {
     writeln!(out)
 }
 
-fn as_json(reading: &Reading) -> Value {
+pub(super) fn as_json(reading: &Reading) -> Value {
     let block = |block: &Block| match block {
         Block::Text(text) => json!(text),
         Block::Table(table) => json!({"section": table.section, "rows": rows_as_json(table)}),

@@ -2,11 +2,14 @@
 
 use askama::Template;
 
-/// Stacked columns, one for each day.
+use crate::audit::Rate;
+
+/// Stacked columns, one for each day or other period.
 #[derive(Template)]
 #[template(path = "charts.html", config = "src/console/askama.toml", block = "columns")]
 pub struct Columns {
     title: &'static str,
+    period: &'static str,
     /// Each is also the tone that it is drawn in.
     series: Vec<&'static str>,
     days: Vec<(String, Vec<u64>)>,
@@ -45,11 +48,16 @@ impl Columns {
                 boxes.push(Block { tone, label: format!("{day}: {count} {tone}"), frame });
             }
         }
-        Self { title, series, days, top, boxes }
+        Self { title, period: "Day", series, days, top, boxes }
+    }
+
+    pub fn by(self, period: &'static str) -> Self {
+        Self { period, ..self }
     }
 
     fn ticks(&self) -> Vec<&str> {
-        let places = [0, self.days.len() / 2, self.days.len().saturating_sub(1)];
+        let mut places = vec![0, self.days.len() / 2, self.days.len().saturating_sub(1)];
+        places.dedup();
         places.into_iter().filter_map(|place| Some(self.days.get(place)?.0.as_str())).collect()
     }
 }
@@ -67,5 +75,23 @@ impl Bars {
         let most = counts.iter().map(|&(_, count)| count).max().unwrap_or(0).max(1);
         let bar = |(name, count)| (name, count, percent(count as f64 / most as f64));
         Self { title, bars: counts.into_iter().map(bar).collect() }
+    }
+}
+
+/// For each name, a share and the interval around it, on one scale from nought to the whole.
+#[derive(Template)]
+#[template(path = "charts.html", config = "src/console/askama.toml", block = "intervals")]
+pub struct Intervals {
+    title: &'static str,
+    /// The name and the figures in words, then where the interval starts, its width, and where the share is.
+    lines: Vec<(String, String, [String; 3])>,
+}
+
+impl Intervals {
+    pub fn new(title: &'static str, rates: impl Iterator<Item = (String, Rate)>) -> Self {
+        let line = |(name, rate): (String, Rate)| {
+            (name, rate.to_string(), [rate.low, rate.high - rate.low, rate.estimate].map(percent))
+        };
+        Self { title, lines: rates.map(line).collect() }
     }
 }

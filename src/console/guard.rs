@@ -53,11 +53,8 @@ impl User {
         matches!(access, Access::Public | Access::SignedIn) || self.rights.contains(&access)
     }
 
-    /// By login or by envelope sender, under any of their addresses.
     pub fn sent(&self, entry: &Entry, live: &Live) -> bool {
-        let (envelope, directory) = (&entry.case.envelope, &live.snapshot.directory);
-        let senders = [envelope.sender_in(directory), directory.by_address(&envelope.sender)];
-        senders.into_iter().flatten().any(|sender| directory.person(sender).id() == self.id)
+        entry.case.envelope.is_from(&self.id, &live.snapshot.directory)
     }
 }
 

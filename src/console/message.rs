@@ -60,10 +60,11 @@ impl Console {
         Ok(entry)
     }
 
-    fn recipients(&self, case: &Case) -> Vec<Recipient> {
+    /// What the directory says of a recipient.
+    pub(super) fn who(&self, address: &str) -> String {
         let live = self.live();
         let (directory, ontology) = (&live.snapshot.directory, &live.snapshot.ontology);
-        let who = |address: &str| match directory.by_address(address).map(|id| directory.person(id)) {
+        match directory.by_address(address).map(|id| directory.person(id)) {
             Some(person) => {
                 let roles = person.roles().iter().map(|&role| words(ontology.role_name(role)));
                 [person.full_name()].into_iter().chain(roles).collect::<Vec<_>>().join(", ")
@@ -71,14 +72,17 @@ impl Console {
             None if directory.is_list(address) => "A list, permitted only if every member is".into(),
             None if live.config.domains.has_address(address) => "Not in the directory".into(),
             None => "Outside the organisation".into(),
-        };
+        }
+    }
+
+    fn recipients(&self, case: &Case) -> Vec<Recipient> {
         let recipient = |address: &String| {
             let is_permitted = case.permitted.contains(address);
             let denials = case.findings.iter().flat_map(|finding| &finding.denials);
             let denials = denials.filter(|denial| denial.recipients.contains(address)).map(|denial| &denial.reason);
             let unread = case.grounds.iter().filter(|ground| !is_permitted && !ground.unread.is_empty());
             Recipient {
-                who: who(address),
+                who: self.who(address),
                 reasons: denials.chain(unread.map(|ground| &ground.reason)).cloned().collect(),
                 is_delivered: case.delivered.contains(address),
                 refusal: case.refused.get(address).cloned(),

@@ -4,6 +4,7 @@
 //! its protection against forged requests and, if wanted, its tab.
 
 mod assets;
+mod audit;
 mod chart;
 mod choose;
 mod content;
@@ -66,6 +67,14 @@ pub fn routes() -> Vec<Route> {
         post("/record", Audit, record::verify),
         get("/record/incidents", Audit, record::incidents),
         get("/record/disclosures", Audit, record::disclosures),
+        get("/audit", Audit, audit::worklist).tab("Audit"),
+        post("/audit/draw", Audit, audit::draw),
+        post("/audit/close", Audit, audit::close),
+        get("/audit/messages/{id}", Audit, audit::message),
+        post("/audit/messages/{id}", Audit, audit::judge),
+        get("/audit/messages/{id}/original", Audit, audit::original),
+        get("/audit/report", Audit, audit::report),
+        post("/audit/outside", Audit, audit::report_from_outside),
     ]
 }
 
@@ -122,6 +131,9 @@ impl Console {
             }
             if let Err(error) = digest::send_if_due(&self.desk, &self.live().config.console).await {
                 error!(%error, "cannot mail the reviewers' digest");
+            }
+            if let Err(error) = self.tell_auditors().await {
+                error!("cannot tell the auditors of their worklist: {error:#}");
             }
             tokio::time::sleep(CHORES).await;
         }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::{Case, Desk, Entry, Error, Parcel, Result};
+use crate::audit;
 use crate::notify::News;
 use crate::policy::Verdict;
 use crate::store::{Change, Detail, Kind, State};
@@ -134,6 +135,10 @@ impl Desk {
         let recipients: Vec<_> = chosen.iter().map(|&index| entry.case.envelope.recipients[index].clone()).collect();
         entry.case.refused.retain(|address, _| !recipients.contains(address));
         entry.state = State::Releasing;
+        entry.case.claim = match kind {
+            Kind::FalseAlarm => Some(audit::Type::FalseAlarm),
+            _ => detail.purpose.clone().map(audit::Type::Override),
+        };
         change.update_held(entry).await?;
         let detail = Detail { recipients, ..detail };
         self.remember(change, entry, &detail, by_reviewer).await?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::audit;
 use crate::confirmation::Prints;
 use crate::envelope::Envelope;
 use crate::milter::Path;
@@ -22,6 +23,8 @@ pub struct Case {
     pub(super) prints: Prints,
     /// How often the sender was told that a reply changed nothing.
     pub(super) unheeded: u8,
+    /// What the sender said in order to release it, until it is delivered.
+    pub(super) claim: Option<audit::Type>,
     pub queue_id: String,
     pub message_id: Option<String>,
     pub subject: String,

@@ -177,16 +177,22 @@ impl Desk {
             let rest = Claim { id: store::new_id()?, held_id: claim.held_id.clone(), parcel, ..*claim };
             self.enqueue(&mut change, &rest, retry_time(claim.attempts)).await?;
         }
+        let mut trusted = None;
         match &claim.parcel.cargo {
             Cargo::Release => {
-                if let Some(entry) = change.held(&claim.held_id).await? {
+                if let Some(mut entry) = change.held::<Case>(&claim.held_id).await? {
+                    trusted = receipt.and_then(|_| entry.take_claim());
                     self.settle_release(&mut change, entry, &claim.parcel, fates, finished).await?;
                 }
             }
             Cargo::Notice { warns_of, .. } if receipt.is_none() => self.refer_untold(&mut change, warns_of).await?,
             Cargo::Notice { .. } => {}
         }
-        self.finish(change).await
+        self.finish(change).await?;
+        if let Some(item) = trusted {
+            self.sample_release(item).await;
+        }
+        Ok(())
     }
 
     async fn refer_untold(&self, change: &mut Change<'_>, ids: &[String]) -> Result<()> {

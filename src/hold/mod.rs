@@ -13,6 +13,7 @@ mod recorder;
 mod remember;
 mod screened;
 mod search;
+mod trust;
 
 use std::num::NonZeroU16;
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub use search::Search;
 use serde::Deserialize;
 use tokio::sync::{Mutex, Notify};
 
+use crate::audit::Sampler;
 use crate::config::Config;
 use crate::milter::Mail;
 use crate::notify::{self, News, Notice};
@@ -82,6 +84,7 @@ pub struct Desk {
     /// Rung when the outbox has something new.
     bell: Notify,
     index: Mutex<search::Index>,
+    sampler: Sampler,
 }
 
 const fn days(count: u16) -> SignedDuration {
@@ -99,7 +102,7 @@ impl Desk {
     }
 
     fn over(store: Store, config: Arc<Config>) -> Self {
-        Self { store, config: config.into(), bell: Notify::new(), index: Mutex::default() }
+        Self { store, config: config.into(), bell: Notify::new(), index: Mutex::default(), sampler: Sampler::default() }
     }
 
     pub fn store(&self) -> &Store {

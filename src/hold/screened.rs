@@ -93,7 +93,7 @@ impl<'a> Screened<'a> {
             prints: Prints::of(self.snapshot, self.report),
             queue_id: self.mail.queue_id.clone(),
             message_id: self.message_id(),
-            subject: reading.headings.first().map(|heading| self.masked(&heading.subject)).unwrap_or_default(),
+            subject: self.subject(),
             revision: decision.revision.clone(),
             notify: decision.notify.clone(),
             findings: by_fact
@@ -152,6 +152,10 @@ impl<'a> Screened<'a> {
 
     fn attribute(&self, fact: &Fact) -> &'a str {
         self.snapshot.ontology.attribute_name(fact.attribute)
+    }
+
+    pub(super) fn subject(&self) -> String {
+        self.report.reading.headings.first().map(|heading| self.masked(&heading.subject)).unwrap_or_default()
     }
 
     fn masked(&self, text: &str) -> String {

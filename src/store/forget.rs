@@ -83,6 +83,7 @@ impl Change<'_> {
             erased.messages += query.execute(&mut *self.transaction).await?.rows_affected();
         }
         self.erase_confirmations(&settled).await?;
+        erased.messages += self.erase_audit_items(names, &settled).await?;
         Ok(erased)
     }
 

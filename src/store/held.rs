@@ -77,8 +77,13 @@ impl Store {
 
     pub async fn content(&self, id: &str) -> Result<Vec<u8>> {
         let query = sqlx::query_scalar("SELECT sealed FROM held_content WHERE id = $1").bind(id);
-        let (sealed, key, id) = (query.fetch_one(&self.pool).await?, Arc::clone(&self.key), id.to_owned());
-        let opening = tokio::task::spawn_blocking(move || key.open_bytes(("held_content", &id), sealed));
+        self.open_aside("held_content", id, query.fetch_one(&self.pool).await?).await
+    }
+
+    /// On a thread of its own, as a whole message may be large.
+    pub(super) async fn open_aside(&self, table: &'static str, id: &str, sealed: Vec<u8>) -> Result<Vec<u8>> {
+        let (key, id) = (Arc::clone(&self.key), id.to_owned());
+        let opening = tokio::task::spawn_blocking(move || key.open_bytes((table, &id), sealed));
         opening.await.map_err(|error| sqlx::Error::Io(error.into()))?
     }
 

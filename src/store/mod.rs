@@ -2,6 +2,7 @@
 //!
 //! Every query is valid on both SQLite and PostgreSQL.
 
+mod audits;
 mod connect;
 mod days;
 mod editions;
@@ -55,6 +56,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("waiting mail", include_str!("migrations/0001_waiting_mail.sql")),
     ("console", include_str!("migrations/0002_console.sql")),
     ("senders", include_str!("migrations/0003_senders.sql")),
+    ("audits", include_str!("migrations/0006_audits.sql")),
 ];
 
 /// `[store]` in `tacit.toml`.

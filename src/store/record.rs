@@ -44,6 +44,13 @@ pub enum Kind {
     /// One person's data was erased. The entry does not say whose.
     Erased,
     KeyChanged,
+    AuditDrawn,
+    /// An auditor's finding on a delivered message.
+    FoundProper,
+    FoundViolation,
+    /// A violation that no audit had found was reported.
+    ReportedFromOutside,
+    AuditClosed,
 }
 
 impl Kind {
@@ -67,6 +74,11 @@ impl Kind {
             Self::Reported => "reported",
             Self::Erased => "erased",
             Self::KeyChanged => "key_changed",
+            Self::AuditDrawn => "audit_drawn",
+            Self::FoundProper => "found_proper",
+            Self::FoundViolation => "found_violation",
+            Self::ReportedFromOutside => "reported_from_outside",
+            Self::AuditClosed => "audit_closed",
         }
     }
 }

@@ -52,6 +52,9 @@ pub(super) const TABLES: &[Table] = &[
     Table { name: "news", place: "id", end: End::Otherwise },
     Table { name: "invitations", place: "id", end: DUE },
     Table { name: "confirmations", place: "id", end: DUE },
+    Table { name: "audit_cycles", place: "number", end: DUE },
+    Table { name: "audit_items", place: "id", end: End::Otherwise },
+    Table { name: "audit_content", place: "id", end: End::Otherwise },
 ];
 
 pub(super) enum Value {

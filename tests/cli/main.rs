@@ -1,6 +1,7 @@
 //! The binary, driven as users drive it. One test program with a module for each area, to save linking.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod audit;
 mod check;
 mod console;
 mod demo;

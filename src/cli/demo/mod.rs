@@ -1,5 +1,6 @@
 //! `tacit demo`: sample mail through the real milter, on a site that lasts as long as the command.
 
+mod audits;
 mod past;
 mod relay;
 

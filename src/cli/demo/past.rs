@@ -3,7 +3,8 @@
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{mail, samples};
+use super::{audits, mail, samples};
+use crate::audit::{Item, Type};
 use crate::daemon::Daemon;
 use crate::gate::Live;
 use crate::hold::{Action, Case, Choice, Desk, Recipients, Screened};
@@ -13,10 +14,11 @@ use crate::read::Reader;
 use crate::screen::{Context, screen};
 use crate::store::Event;
 
-struct Sample {
-    mail: Mail,
-    case: Case,
+pub(super) struct Sample {
+    pub mail: Mail,
+    pub case: Case,
     event: Event,
+    pub item: Item,
 }
 
 impl Sample {
@@ -24,8 +26,8 @@ impl Sample {
         let envelope = mail.envelope(&live.config.domains);
         let report = screen(&live.snapshot, &envelope, reader.message(&mail.bytes), &Context::now());
         let screened = Screened { snapshot: &live.snapshot, mail: &mail, envelope: &envelope, report: &report };
-        let (case, event) = (screened.case(), screened.event());
-        Self { mail, case, event }
+        let (case, event, item) = (screened.case(), screened.event(), screened.item(Type::Log));
+        Self { mail, case, event, item }
     }
 
     fn event(&self, at: Timestamp) -> Event {
@@ -64,6 +66,7 @@ pub async fn invent(daemon: &Daemon, reviewer: &str) -> Result<()> {
     passing.retain(|sample| !sample.event.disclosures.is_empty() && sample.event.verdict == Verdict::Allow);
     waiting.retain(|sample| matches!(sample.event.verdict, Verdict::Warn | Verdict::Hold));
 
+    audits::invent(desk, &live, &waiting, reviewer).await?;
     for day in (0..30).rev() {
         let start = now - SignedDuration::from_hours(24 * day + 1);
         let is_weekend = start.to_zoned_datetime(jiff::tz::TimeZone::system()).weekday().to_monday_zero_offset() > 4;

@@ -13,7 +13,7 @@ fn holders(path: &str) -> Option<&'static [&'static str]> {
     match path.split('/').nth(1).unwrap() {
         "queue" | "marks" => Some(&["rita"]),
         "policy" => Some(&["edda"]),
-        "record" => Some(&["abel"]),
+        "record" | "audit" => Some(&["abel"]),
         "dashboard" | "sign-out" => Some(&["rita", "edda", "abel"]),
         "" | "assets" | "choose" | "sign-in" => None,
         other => panic!("say who may use /{other}"),

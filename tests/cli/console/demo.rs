@@ -35,6 +35,10 @@ fn every_page_of_the_demo_is_accessible_and_fits_a_phone() {
     visit("Lab report marks", "Facts found", "message");
     visit("Dashboard", "Override rate", "dashboard");
     visit("Policy", "cases pass", "policy");
+    visit("Audit", "Trusted as", "audit");
+    visit("Inspect the next", "Was it right", "audit-message");
+    browser.press("Worklist");
+    visit("Report", "Weights for the next draw", "audit-report");
     visit("Record", "Entries", "record");
     browser.fill("[name=person]", "swhitaker");
     visit("List disclosures", "Samuel Whitaker", "disclosures");

@@ -1,6 +1,7 @@
 //! The console, in a browser and over plain HTTP, with a real Postfix behind it.
 
 mod access;
+mod audit;
 mod demo;
 mod policy;
 mod record;

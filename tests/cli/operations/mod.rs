@@ -1,5 +1,6 @@
 //! What an administrator relies on: several hosts, failures, upkeep of the store, and seeing what goes on.
 
+mod audit;
 mod chaos;
 mod dkim;
 mod doctor;

@@ -68,7 +68,9 @@ impl Type {
                 format!("The sender sent it anyway, and stated: “{}”.", stated.map_or(&**purpose, |(_, label)| label))
             }
             Self::FalseAlarm => "The sender declared the warning a false alarm.".into(),
-            Self::UnusualSender => "It does not read like its sender's other mail.".into(),
+            Self::UnusualSender => {
+                "Its sender's mail had been found unusual, and no reviewer had closed that finding.".into()
+            }
             Self::Log => "The policy let it through, to be looked at later.".into(),
             Self::Monitored => "The policy would have stopped it, but for monitor mode.".into(),
         }

@@ -105,12 +105,15 @@ impl Audits<'_> {
         ceiling: Option<i64>,
     ) -> Result<Option<i64>> {
         let mut tickets = change.audit_tickets(cycle, of).await?;
-        tickets.extend(gathered.by_ticket.keys());
+        // A commit that seemed to fail may have gone through.
+        let new: Vec<_> =
+            gathered.by_ticket.iter().filter(|(ticket, _)| tickets.binary_search(ticket).is_err()).collect();
+        tickets.extend(new.iter().map(|(ticket, _)| **ticket));
         tickets.sort_unstable();
         let ceiling = tickets.get(self.config.audit.sample_size(of)).copied().into_iter().chain(ceiling).min();
         let bound = ceiling.unwrap_or(i64::MAX);
         change.drop_audit_items(cycle, of, bound).await?;
-        for (&ticket, (item, content)) in gathered.by_ticket.range(..bound) {
+        for (&ticket, (item, content)) in new.into_iter().filter(|(ticket, _)| **ticket < bound) {
             let kept = fitted(content, self.config.audit.sample_bytes().saturating_sub(change.audit_bytes().await?));
             let item = Item { is_cut: item.is_cut || kept.len() < content.len(), ..item.clone() };
             change.add_audit_item(cycle, ticket, &item, kept).await?;

@@ -55,9 +55,14 @@ impl Columns {
         Self { period, ..self }
     }
 
+    /// Whether there is room under every column for its name.
+    fn names_each(&self) -> bool {
+        self.days.len() <= 6
+    }
+
     fn ticks(&self) -> Vec<&str> {
-        let mut places = vec![0, self.days.len() / 2, self.days.len().saturating_sub(1)];
-        places.dedup();
+        let count = self.days.len();
+        let places = if self.names_each() { Vec::from_iter(0..count) } else { vec![0, count / 2, count - 1] };
         places.into_iter().filter_map(|place| Some(self.days.get(place)?.0.as_str())).collect()
     }
 }

@@ -23,7 +23,9 @@ impl Screened<'_> {
     /// Why a message that was not stopped is worth an auditor's time, if it is.
     fn trusted_as(&self) -> Option<Type> {
         let decision = &self.report.decision;
-        if decision.held_back.is_some() {
+        if self.report.sender_is_unusual() {
+            Some(Type::UnusualSender)
+        } else if decision.held_back.is_some() {
             Some(Type::Monitored)
         } else {
             (decision.verdict == Verdict::Log).then_some(Type::Log)

@@ -24,7 +24,7 @@ fn abuse(of: &Type) -> f64 {
 
 /// The last worklist is left open.
 pub async fn invent(desk: &Desk, live: &Live, stopped: &[Sample], auditor: &str) -> Result<()> {
-    let (audits, mut dice) = (Audits::new(desk.store(), &live.config), Rng::with_seed(7));
+    let (audits, mut dice) = (Audits::new(desk.store(), &live.config), Rng::with_seed(8));
     let auditor = Auditor { name: auditor.into(), id: Some(auditor), directory: &live.snapshot.directory };
     let warned: Vec<_> = stopped.iter().filter(|sample| sample.item.verdict == Verdict::Warn).collect();
     for weeks_ago in (0..WEEKS).rev() {

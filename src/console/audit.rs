@@ -175,7 +175,7 @@ pub async fn report(console: State, user: User) -> Result {
     let report = console.audits(&live).report().await?;
     let drawn = report.cycles.iter().filter(|line| line.stage != Stage::Gathering).map(|line| {
         let amounts = [line.totals.spent, line.budget.saturating_sub(line.totals.spent)];
-        (format!("Cycle {}", line.cycle), amounts.map(|amount| amount as u64).into())
+        (format!("No. {}", line.cycle), amounts.map(|amount| amount as u64).into())
     });
     let lines = || report.types.iter().map(|line| (line.of.label(), line));
     let weights = lines().map(|(name, line)| (name, (100.0 * line.weight).ceil() as u64));

@@ -12,6 +12,7 @@ use crate::extract::{Fact, Owner};
 use crate::policy::{Decision, Message, Verdict};
 use crate::read::{Heading, Reading, Unread};
 use crate::screen::{Context, Report, Snapshot};
+use crate::topic::Match;
 
 /// A message with more facts is not remembered.
 const MOST_FACTS: usize = 5000;
@@ -44,15 +45,16 @@ pub struct Confirmation {
 }
 
 impl Prints {
-    pub fn of(snapshot: &Snapshot, Report { reading, facts, decision, .. }: &Report) -> Self {
+    pub fn of(snapshot: &Snapshot, Report { reading, facts, topics, decision, .. }: &Report) -> Self {
         if facts.len() + reading.unread.len() > MOST_FACTS {
             return Self::default();
         }
-        let wording = facts.iter().map(|fact| as_worded(snapshot, fact));
+        let topics = || topics.iter().map(|found| as_matched(reading, found));
+        let wording = facts.iter().map(|fact| as_worded(snapshot, fact)).chain(topics());
         let recipients = decision.denied.iter().map(|to| reach(&snapshot.directory, to));
         Self {
             root: reading.headings.first().and_then(|heading| heading.references.first().cloned()),
-            facts: facts.iter().map(|fact| as_meant(snapshot, fact)).collect(),
+            facts: facts.iter().map(|fact| as_meant(snapshot, fact)).chain(topics()).collect(),
             wording: wording.chain(reading.unread.iter().map(as_unread)).collect(),
             recipients: recipients.collect(),
         }
@@ -104,13 +106,14 @@ impl Confirmation {
             && self.has_all_at_fault(snapshot, report)
     }
 
-    fn has_all_at_fault(&self, snapshot: &Snapshot, Report { reading, facts, decision, .. }: &Report) -> bool {
+    fn has_all_at_fault(&self, snapshot: &Snapshot, Report { reading, facts, topics, decision, .. }: &Report) -> bool {
         let subject = |fact: &Fact| (fact.owner.clone(), fact.attribute);
         let at_fault: HashSet<_> = decision.violations.iter().map(|found| subject(&facts[found.fact])).collect();
         let is_partial = decision.violation_count > decision.violations.len();
         let facts = facts.iter().filter(|fact| is_partial || at_fault.contains(&subject(fact)));
         let mut wording = facts.map(|fact| as_worded(snapshot, fact)).chain(reading.unread.iter().map(as_unread));
-        wording.all(|print| self.prints.wording.contains(&print))
+        let had = |print| self.prints.wording.contains(&print);
+        wording.all(had) && topics.iter().map(|found| as_matched(reading, found)).all(had)
     }
 }
 
@@ -133,7 +136,7 @@ pub fn covering<'a>(
 fn in_thread<'a>(
     snapshot: &Snapshot,
     envelope: &Envelope,
-    Report { reading, facts, decision, habits, .. }: &Report,
+    Report { reading, facts, topics, decision, habits, .. }: &Report,
     context: &'a Context,
 ) -> Option<&'a Confirmation> {
     let heading = reading.headings.first()?;
@@ -143,16 +146,16 @@ fn in_thread<'a>(
     let reaching = |to| (0..thread.len()).filter(|&at| thread[at].prints.recipients.contains(&to)).collect();
     let witnesses: BTreeSet<Vec<usize>> =
         decision.denied.iter().map(|to| reaching(reach(&snapshot.directory, to))).collect();
-    let (mut new, mut last) = (Vec::new(), None);
-    for fact in facts {
-        let print = as_meant(snapshot, fact);
+    let mut last = None;
+    let mut is_new = |print: Print| {
         let witness = |some: &Vec<usize>| some.iter().map(|&at| thread[at]).find(|it| it.prints.facts.contains(&print));
-        match witnesses.iter().map(witness).collect::<Option<Vec<_>>>() {
-            Some(found) => last = found.last().copied(),
-            None => new.push(fact.clone()),
-        }
-    }
-    let message = Message { envelope, facts: &new, unread: &reading.unread, today: context.today, habits };
+        let found = witnesses.iter().map(witness).collect::<Option<Vec<_>>>();
+        found.map(|found| last = found.last().copied()).is_none()
+    };
+    let facts: Vec<_> = facts.iter().filter(|fact| is_new(as_meant(snapshot, fact))).cloned().collect();
+    let topics: Vec<_> = topics.iter().filter(|found| is_new(as_matched(reading, found))).cloned().collect();
+    let message =
+        Message { envelope, facts: &facts, topics: &topics, unread: &reading.unread, today: context.today, habits };
     last.filter(|_| !snapshot.policy.decide(&snapshot.directory, &message).verdict.stops())
 }
 
@@ -196,6 +199,11 @@ fn as_meant(snapshot: &Snapshot, fact: &Fact) -> Print {
 
 fn as_worded(snapshot: &Snapshot, fact: &Fact) -> Print {
     print([snapshot.ontology.attribute_name(fact.attribute), &fact.value, fact.called.as_deref().unwrap_or_default()])
+}
+
+/// A release answers for a topic in the part where it stood, and not for a new attachment or a passage pasted in since.
+fn as_matched(reading: &Reading, found: &Match) -> Print {
+    print(["topic", &found.topic, &reading.parts[found.part].name, if found.is_copy { "copied" } else { "" }])
 }
 
 fn as_unread(unread: &Unread) -> Print {

@@ -18,7 +18,7 @@ use crate::health::Health;
 use crate::hold::{Desk, Recorder};
 use crate::milter::{self, HostPort, Listen, Server};
 use crate::screen::Snapshot;
-use crate::{publish, revise};
+use crate::{publish, revise, topic};
 
 /// How long a stop waits for the relay, and then for the database.
 const GRACE: Duration = Duration::from_secs(15);
@@ -34,6 +34,7 @@ pub struct Daemon {
     courier: Option<Task>,
     console: Option<Task>,
     health: Task,
+    topics: JoinHandle<()>,
 }
 
 struct Task(CancellationToken, JoinHandle<()>);
@@ -51,11 +52,13 @@ impl Daemon {
     /// Starts the milter and the console. Nothing is sent until [`Self::start_sending`].
     pub async fn start(mut config: Config) -> Result<Self> {
         let listener = listen_for_browsers(&mut config.console.listen).await;
+        let desk = Arc::new(Desk::new(config.clone().into())?);
+        // Clean mail needs no database, so a failure stops nothing. The watch on it logs the cause.
+        if desk.store().probe(&mut None).await.is_ok() {
+            topic::catch_up(desk.store(), &config).await;
+        }
         let (live, watch) = load(config, publish::first_snapshot).await?;
         let config = Arc::clone(&live.config);
-        let desk = Arc::new(Desk::new(Arc::clone(&config))?);
-        // Clean mail needs no database, so a failure stops nothing. The watch on it logs the cause.
-        let _ = desk.store().probe(&mut None).await;
         publish::remember(&config, &live.snapshot.policy);
         let stop = CancellationToken::new();
         let (recorder, writing) = Recorder::new(Arc::clone(&desk), stop.clone());
@@ -74,6 +77,7 @@ impl Daemon {
             audits: Task(end_audits.clone(), tokio::spawn(Arc::clone(&desk).keep_audits(end_audits))),
             console,
             health: watch_health(health.into(), config.metrics.listen.as_ref()).await,
+            topics: tokio::spawn(topic::follow(Arc::clone(&desk), Arc::clone(&gate))),
             started_with: config,
             desk,
             gate,
@@ -143,8 +147,14 @@ impl Daemon {
         spawn_blocking(renew).await?
     }
 
+    /// Does now what would otherwise be done within seconds.
+    pub async fn renew_topics(&self) -> Result<()> {
+        topic::renew(self.desk.store(), &self.gate).await
+    }
+
     /// In this order, because what the outbox is sending passes through the milter, which adds to the record.
     pub async fn stop(self) -> Result<()> {
+        self.topics.abort();
         if let Some(console) = self.console {
             console.stop("the console").await;
         }

@@ -81,13 +81,18 @@ pub async fn report(store: &Store, subject: &Subject, most: usize, actor: &str) 
     Ok(lines)
 }
 
-async fn gather(store: &Store, lookup: Lookup, most: usize) -> store::Result<Vec<Line>> {
+/// The lines of the entries that a lookup finds, newest first. With a topic, they are of that alone.
+pub async fn gather(store: &Store, lookup: Lookup, most: usize) -> store::Result<Vec<Line>> {
     let mut lines = Vec::new();
     for seqs in store.look_up(&lookup, usize::MAX).await?.chunks(200) {
         for (seq, event) in store.events(seqs).await?.into_iter().rev() {
-            let mut disclosures = store.disclosures(seq, lookup.owner.as_deref()).await?;
-            disclosures.sort_by(|one, other| one.owner.cmp(&other.owner));
-            disclosures.extend(event.detail.unidentified.clone().filter(|_| lookup.owner.is_none()));
+            let mut disclosures = Vec::new();
+            if lookup.topic.is_none() {
+                disclosures = store.disclosures(seq, lookup.owner.as_deref()).await?;
+                disclosures.sort_by(|one, other| one.owner.cmp(&other.owner));
+                disclosures.extend(event.detail.unidentified.clone().filter(|_| lookup.owner.is_none()));
+            }
+            disclosures.extend(of_topics(&event, &lookup));
             let story = if event.held_id.is_empty() { Vec::new() } else { store.story(&event.held_id).await? };
             for disclosure in &disclosures {
                 let wanted =
@@ -100,6 +105,17 @@ async fn gather(store: &Store, lookup: Lookup, most: usize) -> store::Result<Vec
         }
     }
     Ok(lines)
+}
+
+/// A topic is nobody's own data.
+fn of_topics<'a>(event: &'a Event, lookup: &'a Lookup) -> impl Iterator<Item = Disclosure> {
+    let is_wanted = |name: &str| lookup.topic.iter().all(|wanted| wanted.to_lowercase() == name.to_lowercase());
+    let topics = event.detail.topics.iter().filter(move |(name, _)| lookup.owner.is_none() && is_wanted(name));
+    topics.map(|(name, denied)| Disclosure {
+        owner: String::new(),
+        attributes: [format!("topic {name}")].into(),
+        denied: denied.iter().cloned().collect(),
+    })
 }
 
 fn line(event: &Event, story: &[Event], disclosure: &Disclosure, recipient: &str) -> Line {

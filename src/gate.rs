@@ -227,7 +227,11 @@ impl Gate {
             if let Some(earlier) = &report.confirmed {
                 info!(queue_id, id = earlier.held_id, "delivered, as it was released before");
             }
-            if verdict == Verdict::Log || decision.held_back.is_some() || !report.facts.is_empty() {
+            if verdict == Verdict::Log
+                || decision.held_back.is_some()
+                || !report.facts.is_empty()
+                || !report.topics.is_empty()
+            {
                 self.recorder.add(screened.event());
             }
             self.desk.sample_delivery(&screened);

@@ -27,4 +27,5 @@ pub mod source;
 mod stock;
 pub mod store;
 pub mod terms;
+pub mod topic;
 pub mod training;

@@ -50,7 +50,7 @@ pub fn refreshed_snapshot(live: &Snapshot, config: &Config) -> Result<Snapshot> 
     let policy = Policy::load(live.policy.files().clone(), config)?;
     let directory = Directory::last_good(policy.ontology(), config)?;
     let (ontology, extractor) = (Arc::clone(policy.ontology()), live.extractor.for_directory(&directory));
-    Ok(Snapshot { ontology, policy, directory, extractor })
+    Ok(Snapshot { ontology, policy, directory, extractor, topics: Arc::clone(&live.topics) })
 }
 
 /// A restart must not put live an edit that was refused, and a failing case is no reason to have no policy at all.

@@ -15,6 +15,7 @@ use crate::policy::ontology::Ontology;
 use crate::policy::{Decision, Files, Habits, Message, Policy, Verdict, supposed};
 use crate::read::{Block, Part, PartKind, Reading, Text};
 use crate::source::{Problem, Problems, Source};
+use crate::topic::{Catalogue, Match, Topics};
 
 /// All that screening reads. It never changes: a reload makes another.
 pub struct Snapshot {
@@ -22,6 +23,7 @@ pub struct Snapshot {
     pub policy: Policy,
     pub directory: Directory,
     pub extractor: Extractor,
+    pub topics: Arc<Topics>,
 }
 
 impl Snapshot {
@@ -39,7 +41,7 @@ impl Snapshot {
         let ontology = Arc::clone(policy.ontology());
         let words = Source::read_folder(&config.folder.join("ontology/words"), "toml")?;
         let extractor = Extractor::load(&ontology, &directory, &words, own_model(&config.folder)?.as_deref())?;
-        Ok(Self { ontology, policy, directory, extractor })
+        Ok(Self { ontology, policy, directory, extractor, topics: Catalogue::from_copy(config)?.index().into() })
     }
 }
 
@@ -67,6 +69,7 @@ impl Context {
 pub struct Report {
     pub reading: Reading,
     pub facts: Vec<Fact>,
+    pub topics: Vec<Match>,
     pub decision: Decision,
     /// The earlier release on whose account the message is delivered, though the policy would stop it.
     pub confirmed: Option<Confirmation>,
@@ -82,7 +85,14 @@ impl Report {
 
     /// All that the rules know of it.
     pub fn message<'a>(&'a self, envelope: &'a Envelope, today: Date) -> Message<'a> {
-        Message { envelope, facts: &self.facts, unread: &self.reading.unread, today, habits: &self.habits }
+        Message {
+            envelope,
+            facts: &self.facts,
+            topics: &self.topics,
+            unread: &self.reading.unread,
+            today,
+            habits: &self.habits,
+        }
     }
 
     /// Decides again. What to ask of history depends on the facts, so a caller asks only once they are found.
@@ -106,13 +116,20 @@ impl Report {
 
 pub fn screen(snapshot: &Snapshot, envelope: &Envelope, mut reading: Reading, context: &Context) -> Report {
     let mut facts = snapshot.extractor.extract(&snapshot.directory, envelope, &reading);
+    let topics = snapshot.topics.find(&reading);
     if snapshot.policy.protects_groups() {
         facts.extend(memberships(snapshot, envelope, &mut reading, context));
     }
-    let message =
-        Message { envelope, facts: &facts, unread: &reading.unread, today: context.today, habits: Habits::NONE };
+    let message = Message {
+        envelope,
+        facts: &facts,
+        topics: &topics,
+        unread: &reading.unread,
+        today: context.today,
+        habits: Habits::NONE,
+    };
     let decision = snapshot.policy.decide(&snapshot.directory, &message);
-    Report { reading, facts, decision, confirmed: None, habits: Habits::default() }
+    Report { reading, facts, topics, decision, confirmed: None, habits: Habits::default() }
         .in_light_of(snapshot, envelope, context)
 }
 

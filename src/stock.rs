@@ -1,4 +1,4 @@
-//! The rules and the ontology that ship in the binary.
+//! The rules, the ontology and the training mail that ship in the binary.
 
 use include_dir::{Dir, include_dir};
 
@@ -9,6 +9,13 @@ use crate::source::{Problems, Source, is_wanted};
 
 static RULES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules");
 static ONTOLOGY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ontology");
+static MAIL: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/corpus/mail");
+
+/// The training mail. A site can train on its own together with this, and topics are learned against it.
+pub fn mail() -> impl Iterator<Item = Source> {
+    let files = MAIL.dirs().flat_map(Dir::files);
+    files.map(|file| Source::new(format!("corpus/mail/{}", file.path().display()), decode(file.contents())))
+}
 
 impl Source {
     /// The files that end in `.extension` in `rules`, `ontology` or `ontology/words`.

@@ -16,6 +16,7 @@ mod policy;
 #[path = "../../tests/cli/read/samples.rs"]
 mod samples;
 mod stages;
+mod topic;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -26,6 +27,7 @@ const AREAS: &[(&str, fn())] = &[
     ("formats", formats::run),
     ("policy", policy::run),
     ("stages", stages::run),
+    ("topic", topic::run),
 ];
 
 fn main() {

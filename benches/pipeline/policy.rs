@@ -101,6 +101,7 @@ fn time(policy: &Policy, directory: &Directory, owners: usize, to: &[String], ex
     let message = Message {
         envelope: &envelope,
         facts: &facts,
+        topics: &[],
         unread: &[],
         today: jiff::civil::date(2030, 1, 1),
         habits: Habits::NONE,

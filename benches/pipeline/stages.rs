@@ -103,7 +103,7 @@ fn stages(snapshot: &Snapshot, reader: &Reader, messages: &[String]) -> [Duratio
             .map(|facts| {
                 snapshot.policy.decide(
                     &snapshot.directory,
-                    &Message { envelope: &envelope, facts, unread: &[], today, habits: Habits::NONE },
+                    &Message { envelope: &envelope, facts, topics: &[], unread: &[], today, habits: Habits::NONE },
                 )
             })
             .collect::<Vec<_>>()

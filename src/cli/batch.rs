@@ -30,14 +30,39 @@ pub fn for_each<T: Send>(
     paths: &[PathBuf],
     limits: &Limits,
     work: impl Fn(Stored) -> (String, T) + Sync,
-    mut tally: impl FnMut(T),
+    tally: impl FnMut(T),
 ) -> Result<()> {
+    let count = run(mailbox::messages(paths), paths, limits, false, work, tally)?;
+    ensure!(count > 0, "no mail was found there");
+    Ok(())
+}
+
+/// The same for files of any kind.
+pub fn for_each_document<T: Send>(
+    paths: &[PathBuf],
+    limits: &Limits,
+    work: impl Fn(Stored) -> (String, T) + Sync,
+    tally: impl FnMut(T),
+) -> Result<()> {
+    let count = run(mailbox::documents(paths), paths, limits, true, work, tally)?;
+    ensure!(count > 0, "no files were found there");
+    Ok(())
+}
+
+fn run<T: Send>(
+    found: impl Iterator<Item = mailbox::Found>,
+    paths: &[PathBuf],
+    limits: &Limits,
+    any_file: bool,
+    work: impl Fn(Stored) -> (String, T) + Sync,
+    mut tally: impl FnMut(T),
+) -> Result<u64> {
     let reader = Reader::new(limits);
     let style = ProgressStyle::with_template("{spinner} {human_pos} messages in {elapsed}")?;
     let progress = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(200));
     let named: foldhash::HashSet<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    let (mut found, mut failures) = (mailbox::messages(paths).peekable(), 0);
+    let (mut found, mut failures) = (found.peekable(), 0);
     while found.peek().is_some() {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_MESSAGES && bytes < BATCH_BYTES {
@@ -54,7 +79,7 @@ pub fn for_each<T: Send>(
             }
         }
         let one = |(source, bytes): (String, Vec<u8>)| {
-            let done = work(read(&reader, named.contains(&source), source, &bytes));
+            let done = work(read(&reader, any_file || named.contains(&source), source, &bytes));
             progress.inc(1);
             done
         };
@@ -63,8 +88,8 @@ pub fn for_each<T: Send>(
         results.into_iter().for_each(&mut tally);
     }
     ensure!(failures == 0, "{failures} of the files could not be opened");
-    ensure!(progress.position() > 0, "no mail was found there");
-    Ok(io::stdout().flush()?)
+    io::stdout().flush()?;
+    Ok(progress.position())
 }
 
 fn read(reader: &Reader, named: bool, source: String, bytes: &[u8]) -> Stored {

@@ -15,6 +15,7 @@ use crate::extract::{Fact, Owner};
 use crate::policy::{Verdict, Violation};
 use crate::read::text::printable;
 use crate::screen::{Context, Report, Snapshot, screen};
+use crate::topic::{Catalogue, Match};
 
 const MOST_FACTS_SHOWN: usize = 20;
 const MOST_RECIPIENTS_SHOWN: usize = 5;
@@ -46,6 +47,12 @@ impl Check {
     pub fn run(self, site: &Site) -> Result<Outcome> {
         let config = site.config()?;
         let (snapshot, context) = (Snapshot::load(&config)?, Context::now());
+        if let Err(error) = Catalogue::file(&config).try_exists() {
+            eprintln!(
+                "tacit: any topics are left out, as {} cannot be read: {error}",
+                Catalogue::file(&config).display()
+            );
+        }
         let work = |Stored { source, named, mut envelope, reading }| {
             envelope.sender = self.from.clone().unwrap_or(envelope.sender);
             if !self.to.is_empty() {
@@ -101,7 +108,7 @@ impl Checked<'_> {
     }
 
     fn as_json(&self) -> Value {
-        let Report { reading, facts, decision, .. } = self.report;
+        let Report { reading, facts, topics, decision, .. } = self.report;
         let fact = |fact: &Fact| {
             let confidence = (f64::from(fact.confidence) * 1e3).round() / 1e3;
             json!({"owner": self.owner(fact), "attribute": self.attribute(fact), "value": fact.value,
@@ -112,6 +119,11 @@ impl Checked<'_> {
             json!({"recipient": found.recipient, "owner": self.owner(fact), "attribute": self.attribute(fact),
                    "fact": found.fact, "place": fact.span.place(reading), "rule": found.rule, "reason": found.reason})
         };
+        let of_topics = decision.topic_violations.iter().map(|found| {
+            let Match { topic, part, is_copy } = &topics[found.fact];
+            json!({"recipient": found.recipient, "owner": null, "attribute": "topic", "topic": &**topic, "copied": is_copy,
+                   "place": {"part": reading.parts[*part].name}, "rule": found.rule, "reason": found.reason})
+        });
         json!({
             "source": self.source,
             "verdict": decision.verdict,
@@ -119,8 +131,9 @@ impl Checked<'_> {
             "sender": self.envelope.sender,
             "recipients": self.envelope.recipients.iter().map(|address| json!({"address": address})).collect::<Value>(),
             "facts": facts.iter().map(fact).collect::<Value>(),
-            "violations": decision.violations.iter().map(violation).collect::<Value>(),
-            "violation_count": decision.violation_count,
+            "topics": Match::names(topics),
+            "violations": decision.violations.iter().map(violation).chain(of_topics).collect::<Value>(),
+            "violation_count": decision.violation_count + decision.topic_violations.len(),
             "exposed_owners": decision.exposed_owners,
             "unread": reading.unread,
             "grounds": decision.grounds,
@@ -131,7 +144,9 @@ impl Checked<'_> {
     }
 
     fn is_of_note(&self) -> bool {
-        self.report.decision.verdict != Verdict::Allow || !self.report.facts.is_empty()
+        self.report.decision.verdict != Verdict::Allow
+            || !self.report.facts.is_empty()
+            || !self.report.topics.is_empty()
     }
 
     fn as_text(&self) -> String {
@@ -163,6 +178,7 @@ impl Checked<'_> {
                 (facts.len() - MOST_FACTS_SHOWN, decision.violation_count, decision.exposed_owners);
             lines.push(format!("  and {more} more facts; in all, {count} violations expose {owners} owners"));
         }
+        lines.extend(self.topics_as_text());
         lines.extend(
             reading
                 .unread
@@ -178,6 +194,15 @@ impl Checked<'_> {
             )
         }));
         lines.join("\n") + "\n"
+    }
+
+    fn topics_as_text(&self) -> impl Iterator<Item = String> {
+        let Report { reading, topics, decision, .. } = self.report;
+        Match::names(topics).into_iter().flat_map(move |name| {
+            let violations = decision.topic_violations.iter().filter(|found| *topics[found.fact].topic == *name);
+            let title = format!("  topic {name} ({})", printable(&Match::places(topics, name, reading)));
+            [vec![title], denials(&violations.collect::<Vec<_>>())].concat()
+        })
     }
 
     fn fact_as_text(&self, fact: &Fact) -> String {

@@ -18,6 +18,7 @@ mod record;
 mod serve;
 mod store;
 mod tag;
+mod topic;
 mod why;
 
 use std::io;
@@ -55,6 +56,7 @@ enum Command {
     Console(console::Console),
     Policy(policy::Command),
     Directory(directory::Command),
+    Topic(topic::Command),
     Read(read::Read),
     Model(model::Model),
     Manual(manual::Manual),
@@ -69,6 +71,7 @@ impl Cli {
             Command::Check(command) => command.run(&self.site),
             Command::Policy(command) => command.run(&self.site),
             Command::Directory(command) => command.run(&self.site),
+            Command::Topic(command) => command.run(&self.site),
             Command::Demo(command) => command.run(),
             Command::Serve(command) => command.run(&self.site),
             Command::Console(command) => command.run(&self.site),

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand};
-use include_dir::{Dir, include_dir};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -15,11 +14,8 @@ use super::{Format, Outcome, Site};
 use crate::extract::corpus::{self, Evaluation, Organisation, Sample, Tally};
 use crate::extract::{self, Method, SHIPPED_MODEL, SITE_MODEL, Vocabulary};
 use crate::policy::ontology::Ontology;
-use crate::read::text::{decode, printable};
+use crate::read::text::printable;
 use crate::source::Source;
-
-/// In the binary, so that a site can train on its own mail together with this.
-static STOCK_MAIL: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/corpus/mail");
 
 /// Train and measure the model that finds facts
 #[derive(Debug, Args)]
@@ -105,12 +101,7 @@ impl Workshop {
     }
 
     fn stock_mail(&self) -> Result<Vec<Organisation>> {
-        let files = STOCK_MAIL.dirs().flat_map(Dir::files);
-        self.parse(
-            files
-                .map(|file| Source::new(format!("corpus/mail/{}", file.path().display()), decode(file.contents())))
-                .collect(),
-        )
+        self.parse(crate::stock::mail().collect())
     }
 
     fn mail(&self, paths: &[PathBuf]) -> Result<Vec<Organisation>> {

@@ -14,6 +14,7 @@ use crate::config::Config;
 use crate::disclosure::names;
 use crate::screen::Snapshot;
 use crate::store::{Erased, Error, Event, Key, Kind, Settings, Store};
+use crate::topic::Catalogue;
 
 /// Back up or restore the database, change its key, or erase one person's data
 #[derive(Debug, clap::Args)]
@@ -91,7 +92,9 @@ async fn back_up(config: &Config, file: &Path) -> Result<()> {
 async fn restore(config: &Config, file: &Path, key: Option<PathBuf>) -> Result<()> {
     let key = key.map_or(Ok(config.store.key.clone()), absolute)?;
     let backup = Store::open_existing(&Settings { key, ..in_file(config, file)? }, &config.folder).await;
-    let rows = open(config).await?.fill_from(&backup.context("the backup cannot be read")?).await?;
+    let store = open(config).await?;
+    let rows = store.fill_from(&backup.context("the backup cannot be read")?).await?;
+    Catalogue::fetch(&store).await?.keep_copy(config)?;
     Ok(print(format!("Restored {rows} rows from {}.\n", file.display()))?)
 }
 
@@ -120,6 +123,7 @@ async fn rotate_key(config: &Config) -> Result<()> {
     let mut change = store.change().await?;
     change.record(&[Event::act(Kind::KeyChanged, &user(), None)]).await?;
     change.commit().await?;
+    Catalogue::fetch(&store).await?.keep_copy(config)?;
     let id = store.key().id();
     store.close().await?;
     Ok(print(format!(

@@ -76,6 +76,7 @@ fn lines(Event { at, kind, verdict, held_id, queue_id, detail, .. }: &Event) -> 
         ("Id", held_id.clone()),
         ("From", list([sender])),
         ("Found", list(attributes)),
+        ("Topics", list(detail.topics.keys())),
         ("At fault", list(denied)),
         ("Rules", if rules.is_empty() && !denied.is_empty() { "none allows it".into() } else { list(rules) }),
         ("Revision", revision.clone()),

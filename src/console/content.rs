@@ -9,6 +9,7 @@ use crate::extract::{Fact, Owner};
 use crate::read::text::printable;
 use crate::read::{Block, PartKind, Table, Unread};
 use crate::screen::{Report, Snapshot};
+use crate::topic::Match;
 
 /// Past these a message is shown in part, so that no attachment makes a page that a browser cannot draw.
 const MOST_BYTES: usize = 400_000;
@@ -26,6 +27,8 @@ pub struct Content {
     is_cut: bool,
     pub facts: Vec<Found>,
     pub fact_count: usize,
+    /// Each with where it stands.
+    pub topics: Vec<(String, String)>,
 }
 
 pub struct Found {
@@ -64,7 +67,7 @@ struct Marker<'a> {
 
 impl Content {
     pub fn new(snapshot: &Snapshot, report: &Report) -> Self {
-        let Report { reading, facts, decision, .. } = report;
+        let Report { reading, facts, topics, decision, .. } = report;
         let at_fault: BTreeSet<_> = decision.violations.iter().map(|violation| violation.fact).collect();
         let at_fault = at_fault.into_iter().map(|index| &facts[index]).collect();
         let mut marker = Marker {
@@ -106,7 +109,16 @@ impl Content {
             is_denied: marker.is_denied(fact),
         };
         let listed = facts.iter().take(MOST_FACTS).map(found).collect();
-        Self { parts, unread: reading.unread.clone(), is_cut: marker.is_cut, facts: listed, fact_count: facts.len() }
+        let placed = |name: &str| (name.into(), printable(&Match::places(topics, name, reading)).into());
+        let topics = Match::names(topics).into_iter().map(placed).collect();
+        Self {
+            parts,
+            unread: reading.unread.clone(),
+            is_cut: marker.is_cut,
+            facts: listed,
+            fact_count: facts.len(),
+            topics,
+        }
     }
 }
 

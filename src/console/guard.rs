@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
-use axum::extract::{self, FromRequestParts, Request};
+use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, header};
 use axum::middleware::Next;
@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use tokio::time::timeout;
 
 use super::page::{self, Failure, Fields, Result, address};
+use super::upload::Upload;
 use super::{Access, Console, Settings, State};
 use crate::gate::Live;
 use crate::hold::Entry;
@@ -35,6 +36,7 @@ const HEADERS: [(&str, &str); 7] = [
 
 const PUBLIC_FORM: usize = 16 << 10;
 const FORM: usize = 8 << 20;
+const UPLOAD: usize = 64 << 20;
 const FORM_TIME: Duration = Duration::from_secs(60);
 
 /// Someone who is signed in. As a handler's argument, it is whoever made the request.
@@ -159,11 +161,16 @@ pub async fn admit(extract::State(access): extract::State<Access>, request: Requ
         Some(user) if user.may(access) => {}
         Some(_) => return Err(Failure::Forbidden("Your roles in the directory do not open this page.".into())),
     }
-    let limit = if user.is_some() { FORM } else { PUBLIC_FORM };
+    let is_upload = access == Access::Supervise && Upload::is_in(&parts.headers);
+    let limit = user.map_or(PUBLIC_FORM, |_| if is_upload { UPLOAD } else { FORM });
     let body = timeout(FORM_TIME, to_bytes(body, limit)).await.ok().and_then(Result::ok);
     let body = body.ok_or_else(|| Failure::Invalid(format!("A form may hold up to {} KB.", limit >> 10)))?;
+    let fields = match is_upload {
+        true => Upload::from_request(Request::from_parts(parts.clone(), body.clone().into()), &()).await?.fields,
+        false => Fields::parse(&body),
+    };
     // Hashes compare in constant time.
-    let token = || blake3::Hash::from_hex(Fields::parse(&body).get("csrf")).ok();
+    let token = || blake3::Hash::from_hex(fields.get("csrf")).ok();
     if !parts.method.is_safe() && user.is_some_and(|user| token() != Some(user.csrf)) {
         return Err(Failure::Forbidden(
             "This form is from another session, so nothing was done. Load it again.".into(),

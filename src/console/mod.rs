@@ -21,6 +21,8 @@ mod record;
 mod server;
 mod settings;
 mod sign_in;
+mod topics;
+mod upload;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -59,6 +61,12 @@ pub fn routes() -> Vec<Route> {
         get("/queue/{id}/original", Review, message::original),
         post("/marks/{id}", Review, marks::mark),
         get("/marks", Review, marks::export),
+        post("/marks/{id}/topic", Review, topics::correct),
+        get("/topics", Supervise, topics::list).tab("Topics"),
+        post("/topics", Supervise, topics::learn),
+        get("/topics/{id}", Supervise, topics::show),
+        post("/topics/{id}", Supervise, topics::change),
+        post("/topics/{id}/documents", Supervise, topics::teach),
         get("/dashboard", SignedIn, dashboard::show).tab("Dashboard"),
         get("/policy", Edit, policy::show).tab("Policy"),
         post("/policy", Edit, policy::work),

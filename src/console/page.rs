@@ -174,7 +174,7 @@ pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static)
 
 /// The query of a GET or the form of a POST. As a handler's argument, it comes last.
 #[derive(Debug, Default, Clone)]
-pub struct Fields(Vec<(String, String)>);
+pub struct Fields(pub(super) Vec<(String, String)>);
 
 impl Fields {
     pub fn parse(encoded: &[u8]) -> Self {

@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use super::State;
 use super::guard::User;
 use super::page::{self, Failure, Fields, Page, Result, go, own_path, words};
-use crate::hold::{self, Action, Entry, Recipients, Search};
+use crate::hold::{self, Action, Entry, Finding, Recipients, Search};
 use crate::notify::{count, one_line};
 use crate::store::Shelf;
 
@@ -111,7 +111,12 @@ pub async fn list(console: State, user: User, fields: Fields) -> Result {
     };
     let queue = Queue {
         rows: entries.into_iter().map(row).collect(),
-        attributes: ontology.attributes().map(|id| ontology.attribute_name(id).into()).collect(),
+        attributes: ontology
+            .attributes()
+            .map(|id| ontology.attribute_name(id))
+            .chain([Finding::TOPIC])
+            .map(Into::into)
+            .collect(),
         is_filtered: ["sender", "recipient", "attribute", "from", "until"]
             .iter()
             .any(|name| !fields.get(name).is_empty()),

@@ -43,7 +43,8 @@ impl Event {
     /// What an entry says beyond who did what.
     pub(super) fn remark(&self) -> String {
         let detail = &self.detail;
-        let attributes = Vec::from_iter(detail.attributes.iter().map(|name| words(name))).join(", ");
+        let topics = detail.topics.keys().map(|name| format!("topic {name}"));
+        let attributes = Vec::from_iter(detail.attributes.iter().map(|name| words(name)).chain(topics)).join(", ");
         let to = match &detail.recipients[..] {
             [] => String::new(),
             [only] => format!("to {only}"),

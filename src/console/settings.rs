@@ -19,6 +19,7 @@ pub enum Access {
     Review,
     Edit,
     Audit,
+    Supervise,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -32,6 +33,7 @@ pub struct Settings {
     reviewer_roles: Option<Vec<String>>,
     editor_roles: Option<Vec<String>>,
     auditor_roles: Option<Vec<String>>,
+    supervisor_roles: Option<Vec<String>>,
 }
 
 impl Default for Settings {
@@ -44,6 +46,7 @@ impl Default for Settings {
             reviewer_roles: None,
             editor_roles: None,
             auditor_roles: None,
+            supervisor_roles: None,
         }
     }
 }
@@ -84,11 +87,12 @@ impl Settings {
     }
 
     /// Each right, the roles that the site names for it, and the stock role that has it otherwise.
-    fn grants(&self) -> [(Access, Option<&[String]>, &'static str); 3] {
+    fn grants(&self) -> [(Access, Option<&[String]>, &'static str); 4] {
         [
             (Access::Review, self.reviewer_roles.as_deref(), "mail_reviewer"),
             (Access::Edit, self.editor_roles.as_deref(), "policy_editor"),
             (Access::Audit, self.auditor_roles.as_deref(), "auditor"),
+            (Access::Supervise, self.supervisor_roles.as_deref(), "topic_supervisor"),
         ]
     }
 

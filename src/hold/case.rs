@@ -59,6 +59,11 @@ pub struct Finding {
     pub denials: Vec<Denial>,
 }
 
+impl Finding {
+    /// Stands for the attribute, in the finding that is about topics.
+    pub const TOPIC: &str = "confidential_topic";
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Denial {
     pub recipients: Vec<String>,

@@ -1,6 +1,6 @@
 //! What is kept of a report: an event for the record and, if the message waits, its case. Neither holds a value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -15,6 +15,7 @@ use crate::screen::{Report, Snapshot};
 use crate::store::{Detail, Disclosure, Event, Kind};
 
 const MOST_FINDINGS: usize = 50;
+const MOST_PLACES: usize = 5;
 
 /// A message and all that screening it gave.
 pub struct Screened<'a> {
@@ -27,7 +28,7 @@ pub struct Screened<'a> {
 impl<'a> Screened<'a> {
     pub fn event(&self) -> Event {
         let Report { facts, decision, confirmed, .. } = self.report;
-        let violated = decision.violations.iter().map(|violation| &violation.rule);
+        let violated = decision.all_violations().map(|violation| &violation.rule);
         let mut disclosures = self.disclosures();
         let detail = Detail {
             unidentified: disclosures.remove(""),
@@ -39,6 +40,7 @@ impl<'a> Screened<'a> {
             held_back: decision.held_back,
             rules: violated.chain(decision.grounds.iter().map(|ground| &ground.rule)).flatten().cloned().collect(),
             attributes: facts.iter().map(|fact| self.attribute(fact).into()).collect(),
+            topics: self.topics(),
             denied: decision.denied.clone(),
             purpose: confirmed.as_ref().and_then(|earlier| earlier.purpose.clone()),
             note: confirmed.as_ref().map(|earlier| format!("Released before, as message {}", earlier.held_id)),
@@ -73,6 +75,16 @@ impl<'a> Screened<'a> {
         by_owner
     }
 
+    /// Each with the recipients who may not have it.
+    fn topics(&self) -> BTreeMap<String, Vec<String>> {
+        let Report { topics, decision, .. } = self.report;
+        let mut by_name: BTreeMap<_, _> = topics.iter().map(|found| (found.topic.to_string(), Vec::new())).collect();
+        for violation in &decision.topic_violations {
+            by_name.entry(topics[violation.fact].topic.to_string()).or_default().push(violation.recipient.clone());
+        }
+        by_name
+    }
+
     pub fn case(&self) -> Case {
         let Report { reading, decision, .. } = self.report;
         let mut by_fact = BTreeMap::<usize, Vec<&Violation>>::new();
@@ -100,6 +112,7 @@ impl<'a> Screened<'a> {
                 .iter()
                 .take(MOST_FINDINGS)
                 .map(|(&fact, violations)| self.finding(fact, violations))
+                .chain(self.topic_finding())
                 .collect(),
             unlisted: by_fact.len().saturating_sub(MOST_FINDINGS),
             exposed_owners: decision.exposed_owners,
@@ -113,10 +126,6 @@ impl<'a> Screened<'a> {
 
     fn finding(&self, fact: usize, violations: &[&Violation]) -> Finding {
         let (fact, reading) = (&self.report.facts[fact], &self.report.reading);
-        let mut by_reason = BTreeMap::<&str, Vec<String>>::new();
-        violations
-            .iter()
-            .for_each(|violation| by_reason.entry(&violation.reason).or_default().push(violation.recipient.clone()));
         let mut place = fact.span.place(reading);
         place.part = self.masked(&place.part);
         if !is_numbered(&place.section) {
@@ -127,11 +136,24 @@ impl<'a> Screened<'a> {
             called: fact.called.as_deref().map(|called| self.masked(called)),
             place: place.to_string(),
             excerpt: one_line(&self.snapshot.extractor.masked(&fact.span.excerpt(reading))),
-            denials: by_reason
-                .into_iter()
-                .map(|(reason, recipients)| Denial { recipients, reason: reason.into() })
-                .collect(),
+            denials: denials(violations.iter().copied()),
         }
+    }
+
+    /// One for all topics. It tells the sender, who may not work on them, neither their names, their words nor their number.
+    fn topic_finding(&self) -> Option<Finding> {
+        let Report { reading, topics, decision, .. } = self.report;
+        let at_fault: BTreeSet<_> = decision.topic_violations.iter().map(|found| &topics[found.fact].topic).collect();
+        let parts = topics.iter().filter(|found| at_fault.contains(&found.topic));
+        let parts: BTreeSet<_> = parts.map(|found| &reading.parts[found.part].name).collect();
+        let places: Vec<_> = parts.iter().take(MOST_PLACES).map(|part| self.masked(part)).collect();
+        (!places.is_empty()).then(|| Finding {
+            attribute: Finding::TOPIC.into(),
+            called: None,
+            place: places.join(", "),
+            excerpt: "It reads like material that only some people need to know.".into(),
+            denials: denials(decision.topic_violations.iter()),
+        })
     }
 
     /// The text of a 550. Postfix logs it, so it says nothing of the content but the rules' own wording.
@@ -165,6 +187,14 @@ impl<'a> Screened<'a> {
     fn message_id(&self) -> Option<String> {
         self.report.reading.headings.first()?.message_id.as_deref().map(one_line)
     }
+}
+
+fn denials<'a>(violations: impl Iterator<Item = &'a Violation>) -> Vec<Denial> {
+    let (mut by_reason, mut seen) = (BTreeMap::<&str, Vec<String>>::new(), BTreeSet::new());
+    for violation in violations.filter(|&violation| seen.insert((&violation.reason, &violation.recipient))) {
+        by_reason.entry(&violation.reason).or_default().push(violation.recipient.clone());
+    }
+    by_reason.into_iter().map(|(reason, recipients)| Denial { recipients, reason: reason.into() }).collect()
 }
 
 /// Whether a section is the reader's own `page 3` or `slide 3`, where other names come from the file.

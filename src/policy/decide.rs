@@ -14,12 +14,14 @@ use crate::directory::Directory;
 use crate::envelope::Envelope;
 use crate::extract::{Fact, Owner, Span};
 use crate::read::{Unread, UnreadReason};
+use crate::topic::Match;
 
 /// All that the rules can know of a message.
 #[derive(Debug, Clone, Copy)]
 pub struct Message<'a> {
     pub envelope: &'a Envelope,
     pub facts: &'a [Fact],
+    pub topics: &'a [Match],
     pub unread: &'a [Unread],
     pub today: Date,
     pub habits: &'a Habits,
@@ -62,10 +64,11 @@ impl Policy {
         monitored: Monitored,
     ) -> (Decision, Deciding) {
         let watches_all = self.scopes.has(Stage::Sending, Matter::Message);
-        if message.facts.is_empty() && message.unread.is_empty() && !watches_all {
+        if message.facts.is_empty() && message.topics.is_empty() && message.unread.is_empty() && !watches_all {
             return (Decision { revision: self.revision.clone(), ..Decision::default() }, Deciding::new());
         }
         let mut scene = Scene::new(self, directory, message.envelope, message.today);
+        scene.topics = Match::names(message.topics);
         scene.habits = message.habits;
         scene.owners = message.facts.iter().map(|fact| &fact.owner).collect::<HashSet<_>>().len();
         Deliberation::new(&scene, message, &self.items(directory, message, watches_all), monitored).run()
@@ -85,6 +88,9 @@ impl Policy {
             }
             items[at].0.confidence = items[at].0.confidence.max(fact.confidence);
         }
+        let mut topics = HashSet::default();
+        let firsts = message.topics.iter().zip(0..).filter(|(found, _)| topics.insert(&found.topic));
+        items.extend(firsts.map(|(found, index)| (Item::on_topic(&found.topic), index)));
         let reasons: BTreeSet<_> = message.unread.iter().map(|unread| Matter::Unread(unread.reason)).collect();
         items.extend(
             reasons.into_iter().chain(whole.then_some(Matter::Message)).map(|matter| (Item::unowned(matter), 0)),
@@ -181,6 +187,11 @@ impl<'a> Deliberation<'a> {
                 match matter {
                     Matter::Message => {}
                     Matter::Unread(_) => faults.push(sent),
+                    Matter::Topic => {
+                        let (fault, deciding) = self.judge(sent);
+                        self.list(fault, &deciding, &mut last);
+                        faults.push(fault);
+                    }
                     Matter::Fact(_) if list.is_some_and(|list| last == Some((item, list))) => {
                         match put_off.last_mut() {
                             Some(run) if (run.item, run.blocks.end) == (item, sent.block) => run.blocks.end += 1,
@@ -238,23 +249,30 @@ impl<'a> Deliberation<'a> {
 
     /// A list's members stand together, so `last`, the item and envelope recipient counted last, finds the repeats.
     fn list(&mut self, fault: Sent, deciding: &Fired, last: &mut Option<(usize, usize)>) {
-        let (policy, fact) = (self.scene.policy, self.items[fault.item].1);
+        let (policy, (Item { matter, .. }, fact)) = (self.scene.policy, self.items[fault.item]);
         for bit in bits(fault.who) {
             let recipient = &self.scene.blocks[fault.block].recipients[bit];
             if last.replace((fault.item, recipient.addressed)) == Some((fault.item, recipient.addressed)) {
                 continue;
             }
-            self.decision.violation_count += 1;
-            let is_first = !std::mem::replace(&mut self.named[recipient.addressed], true);
-            if is_first || self.decision.violations.len() < Decision::MOST_VIOLATIONS {
+            let violation = || {
                 let deny = deciding.iter().find(|&(_, who)| who >> bit & 1 == 1).map(|(&rule, _)| &policy.rules[rule]);
-                self.decision.violations.push(Violation {
+                Violation {
                     fact,
                     recipient: self.message.envelope.recipients[recipient.addressed].clone(),
                     list: recipient.listed,
                     rule: deny.map(|rule| rule.name.clone()),
-                    reason: policy.wording(self.message.facts[fact].attribute, deny),
-                });
+                    reason: policy.wording(matter, deny),
+                }
+            };
+            if matter == Matter::Topic {
+                self.decision.topic_violations.push(violation());
+                continue;
+            }
+            self.decision.violation_count += 1;
+            let is_first = !std::mem::replace(&mut self.named[recipient.addressed], true);
+            if is_first || self.decision.violations.len() < Decision::MOST_VIOLATIONS {
+                self.decision.violations.push(violation());
             }
         }
     }

@@ -15,6 +15,8 @@ pub struct Decision {
     pub violations: Vec<Violation>,
     /// How many there are, listed or not.
     pub violation_count: usize,
+    /// One for each topic and envelope recipient. Here [`Violation::fact`] is the index of the topic's first match.
+    pub topic_violations: Vec<Violation>,
     /// The owners of the facts at fault. Each unknown owner counts.
     pub exposed_owners: usize,
     /// The verdict rules that applied, and the unread parts that matter, strictest first.
@@ -31,6 +33,11 @@ pub struct Decision {
 
 impl Decision {
     pub const MOST_VIOLATIONS: usize = 1000;
+
+    /// Those of facts, and then those of topics.
+    pub fn all_violations(&self) -> impl Iterator<Item = &Violation> {
+        self.violations.iter().chain(&self.topic_violations)
+    }
 
     /// The recipients who may have the message as it is. A list is among them only if all its members may.
     pub fn permitted<'a>(&self, envelope: &'a Envelope) -> Vec<&'a str> {

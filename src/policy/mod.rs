@@ -96,7 +96,7 @@ pub struct Policy {
     monitor: bool,
     rules: Vec<Rule>,
     definitions: Vec<Definition>,
-    wordings: BTreeMap<AttributeId, String>,
+    wordings: BTreeMap<Matter, String>,
     scopes: Scopes,
     /// The attributes that `protect` rules make.
     protected: BTreeSet<AttributeId>,
@@ -169,14 +169,17 @@ impl Policy {
     }
 
     /// What a sender is told of a violation: the rule's own words, or the attribute's when no rule allows it.
-    fn wording(&self, attribute: AttributeId, deny: Option<&Rule>) -> String {
+    fn wording(&self, matter: Matter, deny: Option<&Rule>) -> String {
         let written = match deny {
             Some(rule) => rule.because.as_ref(),
-            None => self.wordings.get(&attribute),
+            None => self.wordings.get(&matter),
         };
-        let label = self.ontology.attribute_label(attribute);
-        written
-            .cloned()
-            .unwrap_or_else(|| format!("The policy does not let this recipient have someone else's {label}."))
+        written.cloned().unwrap_or_else(|| match matter {
+            Matter::Fact(attribute) => {
+                let label = self.ontology.attribute_label(attribute);
+                format!("The policy does not let this recipient have someone else's {label}.")
+            }
+            _ => "The policy does not let this recipient have mail on this topic.".into(),
+        })
     }
 }

@@ -106,6 +106,8 @@ impl Occasion {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Matter {
     Fact(AttributeId),
+    /// Text on a learned topic.
+    Topic,
     Unread(UnreadReason),
     Message,
 }
@@ -115,6 +117,7 @@ impl Matter {
         match self {
             Self::Fact(attribute) => ontology.attribute_name(attribute),
             Self::Unread(reason) => REASONS.iter().find(|(_, known)| *known == reason).map_or("", |(name, _)| name),
+            Self::Topic => "topic",
             Self::Message => "message",
         }
     }
@@ -211,6 +214,8 @@ pub enum Term {
     Owner,
     /// The thing that the message ties the fact to.
     Course,
+    /// The topic that is being decided. In a rule about anything else, any of the message's topics.
+    Topic,
     Variable(usize),
     /// By id.
     Person(String),
@@ -220,8 +225,13 @@ pub enum Term {
 }
 
 impl Term {
-    pub const PARTIES: [(&str, Self); 4] =
-        [("sender", Self::Sender), ("recipient", Self::Recipient), ("owner", Self::Owner), ("course", Self::Course)];
+    pub const PARTIES: [(&str, Self); 5] = [
+        ("sender", Self::Sender),
+        ("recipient", Self::Recipient),
+        ("owner", Self::Owner),
+        ("course", Self::Course),
+        ("topic", Self::Topic),
+    ];
 
     pub fn party_name(&self) -> Option<&'static str> {
         Self::PARTIES.iter().find(|(_, party)| party == self).map(|(name, _)| *name)

@@ -6,6 +6,7 @@ const RESERVED: &[&str] = &[
     "release", "to", "of", "for", "as", "when", "unless", "and", "or", "not", "because", "is", "in", "at", "anyone",
     "anything", "violation", "disclosure", "unread", "message", "sender", "recipient", "owner", "course", "today",
     "known", "unknown", "inside", "outside", "private_address", "consents", "default", "never", "by", "unusual",
+    "topic",
 ];
 
 pub fn is_reserved(word: &str) -> bool {

@@ -23,7 +23,16 @@ type Messages = Box<dyn Iterator<Item = Found> + Send>;
 /// The messages at `paths`, folders in the order of their names. A file that is named counts as mail; in a folder,
 /// other files, such as a mail server's indexes, are passed over.
 pub fn messages(paths: &[PathBuf]) -> impl Iterator<Item = Found> + Send {
-    paths.iter().flat_map(|root| {
+    walk(paths, false)
+}
+
+/// The same, with every other file of a folder too, unless it is hidden.
+pub fn documents(paths: &[PathBuf]) -> impl Iterator<Item = Found> + Send {
+    walk(paths, true)
+}
+
+fn walk(paths: &[PathBuf], any_file: bool) -> impl Iterator<Item = Found> + Send {
+    paths.iter().flat_map(move |root| {
         let entries =
             WalkDir::new(root).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name())).into_iter();
         entries.filter_entry(|entry| entry.depth() == 0 || !is_maildir_tmp(entry.path())).flat_map(move |entry| {
@@ -31,7 +40,9 @@ pub fn messages(paths: &[PathBuf]) -> impl Iterator<Item = Found> + Send {
                 Ok(entry) if entry.file_type().is_dir() => none(),
                 Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => none(),
                 Ok(entry) => {
-                    in_file(entry.path(), entry.depth() == 0).unwrap_or_else(|cause| failed(entry.path(), cause))
+                    let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+                    in_file(entry.path(), entry.depth() == 0 || any_file && !is_hidden)
+                        .unwrap_or_else(|cause| failed(entry.path(), cause))
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
@@ -82,7 +93,7 @@ fn has_mail_headers(start: &[u8]) -> bool {
 }
 
 /// Whether `bytes` open with an mbox separator and a header after it.
-pub(super) fn is_mbox(bytes: &[u8]) -> bool {
+pub fn is_mbox(bytes: &[u8]) -> bool {
     let mut lines = bytes.split(|&byte| byte == b'\n');
     bytes.starts_with(b"From ")
         && lines.next().is_some_and(is_separator)
@@ -97,7 +108,7 @@ fn is_separator(line: &[u8]) -> bool {
 }
 
 /// The messages of an mbox.
-pub(super) struct Mbox<R> {
+pub struct Mbox<R> {
     source: Option<R>,
 }
 

@@ -3,6 +3,7 @@
 use sqlx::AssertSqlSafe;
 
 use super::record::SALT;
+use super::topics::name_key;
 use super::{Days, Disclosure, Error, Event, Key, Kind, Result, Store, named, time};
 
 /// Which entries are wanted. What is left out does not narrow it.
@@ -13,6 +14,7 @@ pub struct Lookup {
     pub sender: Option<String>,
     /// As a [`Disclosure`] names them.
     pub owner: Option<String>,
+    pub topic: Option<String>,
     pub kind: Option<Kind>,
     /// Leaves out the mail that was simply allowed.
     pub of_note: bool,
@@ -54,12 +56,13 @@ pub(super) fn unsalted<T: serde::de::DeserializeOwned>(plain: &[u8], table: &str
 impl Store {
     /// The numbers of the entries that match, newest first.
     pub async fn look_up(&self, lookup: &Lookup, most: usize) -> Result<Vec<i64>> {
-        let Lookup { reference, sender, owner, kind, of_note, days, before } = lookup;
+        let Lookup { reference, sender, owner, topic, kind, of_note, days, before } = lookup;
         // Only a condition that narrows is written, so that the database picks the index that suits.
         let conditions = [
             reference.as_ref().map(|_| "(held_id = $1 OR queue_id = $1 OR message_key = $2)".into()),
             sender.as_ref().map(|_| "sender_key = $3".into()),
             owner.as_ref().map(|_| "seq IN (SELECT seq FROM disclosures WHERE owner_key = $4)".into()),
+            topic.as_ref().map(|_| "seq IN (SELECT seq FROM topic_mail WHERE name_key = $5)".into()),
             kind.map(|kind| format!("kind = '{}'", kind.name())),
             of_note.then(|| "verdict <> 'allow'".into()),
             days.from.map(|_| format!("at >= {}", days.bounds().0)),
@@ -68,13 +71,14 @@ impl Store {
         ];
         let conditions: String =
             conditions.into_iter().flatten().map(|condition| format!(" AND {condition}")).collect();
-        let sql = format!("SELECT seq FROM record WHERE seq > 0{conditions} ORDER BY seq DESC LIMIT $5");
+        let sql = format!("SELECT seq FROM record WHERE seq > 0{conditions} ORDER BY seq DESC LIMIT $6");
         let [reference, sender, owner] = [reference, sender, owner].map(|text| text.as_deref().unwrap_or_default());
         let query = sqlx::query_scalar(AssertSqlSafe(sql))
             .bind(reference)
             .bind(self.key.index("message", reference.trim_matches(['<', '>'])))
             .bind(self.key.index("sender", sender.to_lowercase()))
             .bind(self.key.index("owner", owner))
+            .bind(name_key(&self.key, topic.as_deref().unwrap_or_default()))
             .bind(i64::try_from(most).unwrap_or(i64::MAX));
         Ok(query.fetch_all(&self.pool).await?)
     }

@@ -10,6 +10,7 @@ mod forget;
 mod held;
 mod history;
 mod hosts;
+mod kept;
 mod key;
 mod marks;
 mod outbox;
@@ -20,6 +21,7 @@ mod shelf;
 mod tables;
 mod tallies;
 mod tickets;
+mod topics;
 mod verify;
 
 use std::io;
@@ -36,6 +38,7 @@ pub use held::{Held, State};
 pub use history::Lookup;
 pub use hosts::{Backlog, Host};
 use jiff::Timestamp;
+pub use kept::Kept;
 pub use key::{Key, random};
 pub use marks::{Mark, Truth};
 pub use outbox::{Claim, Pass};
@@ -49,6 +52,7 @@ use sqlx::{Any, AnyConnection, AnyPool, Connection, Transaction};
 pub use tallies::{Tally, Topic};
 pub use tickets::{Holder, Ticket};
 use tokio::sync::{Mutex, MutexGuard, watch};
+pub use topics::{TopicRow, topic_stamp};
 pub use verify::{Anchor, Verified};
 
 /// In order, and never edited once released. They suit PostgreSQL too, with `BYTEA` for `BLOB`.
@@ -56,6 +60,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("waiting mail", include_str!("migrations/0001_waiting_mail.sql")),
     ("console", include_str!("migrations/0002_console.sql")),
     ("senders", include_str!("migrations/0003_senders.sql")),
+    ("topics", include_str!("migrations/0004_topics.sql")),
     ("audits", include_str!("migrations/0006_audits.sql")),
 ];
 

@@ -4,7 +4,7 @@
 //! person's disclosures therefore leaves the chain whole, and takes the salt with it, so that the hash that is left
 //! says nothing. Sealing again under a new key leaves it whole too.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use sqlx::AnyConnection;
 
 use super::history::place;
 use super::tables::Value;
+use super::topics::name_key;
 use super::{Change, Key, Result, key};
 use crate::policy::Verdict;
 
@@ -44,6 +45,11 @@ pub enum Kind {
     /// One person's data was erased. The entry does not say whose.
     Erased,
     KeyChanged,
+    TopicLearned,
+    TopicTaught,
+    /// Its cost of a miss was changed.
+    TopicTuned,
+    TopicRemoved,
     AuditDrawn,
     /// An auditor's finding on a delivered message.
     FoundProper,
@@ -74,6 +80,10 @@ impl Kind {
             Self::Reported => "reported",
             Self::Erased => "erased",
             Self::KeyChanged => "key_changed",
+            Self::TopicLearned => "topic_learned",
+            Self::TopicTaught => "topic_taught",
+            Self::TopicTuned => "topic_tuned",
+            Self::TopicRemoved => "topic_removed",
             Self::AuditDrawn => "audit_drawn",
             Self::FoundProper => "found_proper",
             Self::FoundViolation => "found_violation",
@@ -125,6 +135,9 @@ pub struct Detail {
     pub rules: BTreeSet<String>,
     /// Of all facts, also those whose owner is unknown.
     pub attributes: BTreeSet<String>,
+    /// Each topic of the message, with the recipients who might not receive it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub topics: BTreeMap<String, Vec<String>>,
     /// The recipients at fault.
     pub denied: Vec<String>,
     /// Who acted, if not tacit itself.
@@ -196,7 +209,7 @@ impl Change<'_> {
     pub async fn record(&mut self, events: &[Event]) -> Result<()> {
         use Value::{Bytes, Integer, Text};
         self.tally(events).await?;
-        let (key, mut rows, mut disclosures) = (self.key, Vec::new(), Vec::new());
+        let (key, mut rows, mut disclosures, mut topics) = (self.key, Vec::new(), Vec::new(), Vec::new());
         for event in events {
             let (seq, at, mut commitments) = (self.head.seq + 1, event.at.as_millisecond(), Vec::new());
             let row = seq.to_string();
@@ -205,6 +218,7 @@ impl Change<'_> {
                 let sealed = Bytes(key.seal_bytes(("disclosures", &row), &commit(disclosure, &mut commitments)?)?);
                 disclosures.push([Integer(seq), Bytes(key.index("owner", &disclosure.owner)), sealed]);
             }
+            topics.extend(event.detail.topics.keys().map(|name| [Integer(seq), Bytes(name_key(key, name))]));
             let texts = [event.kind.name(), event.verdict.name(), &event.held_id, &event.queue_id];
             self.head.advance(at, texts, &commitments);
             let [kind, verdict, held_id, queue_id] = texts.map(|text| Text(text.into()));
@@ -228,6 +242,7 @@ impl Change<'_> {
         let columns = "seq, at, kind, verdict, held_id, queue_id, message_key, sender_key, sealed, commitments, link";
         self.insert("record", columns, rows).await?;
         self.insert("disclosures", "seq, owner_key, sealed", disclosures).await?;
+        self.insert("topic_mail", "seq, name_key", topics).await?;
         let query = sqlx::query("UPDATE record_head SET seq = $1, link = $2").bind(self.head.seq).bind(&self.head.link);
         query.execute(&mut *self.transaction).await?;
         Ok(())

@@ -13,3 +13,4 @@ mod postfix;
 mod read;
 mod senders;
 mod support;
+mod topic;

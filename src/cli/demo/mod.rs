@@ -33,7 +33,9 @@ At example.edu, Dana Okafor teaches BIO201 and Luis Marin assists her. Priya Ram
 Each message below goes to tacit's milter as it would from Postfix. Nothing leaves this machine.";
 
 /// A row of people.csv: the one who is signed in to the console.
-const OFFICER: &str = "gito,Grace,Ito,,gito@example.edu,mail_reviewer;policy_editor;auditor,,\n";
+const OFFICER: &str = "gito,Grace,Ito,,gito@example.edu,mail_reviewer;policy_editor;auditor;topic_supervisor,,\n";
+/// Rows of relations.csv: those who work on the topic that the console shows.
+const TEAM: &str = "dokafor,works_on,Wexcombe\nradler,works_on,Wexcombe\n";
 
 /// Run sample mail through the milter, show each verdict and a notice, and open the console
 #[derive(Debug, clap::Args)]
@@ -53,10 +55,9 @@ impl Demo {
         let packs = ["university".into(), "workplace".into()];
         let file = init::create(site.path(), &domains, &packs, &init::Networks::default())?;
         DEMO.extract(site.path())?;
-        OpenOptions::new()
-            .append(true)
-            .open(site.path().join("directory/people.csv"))?
-            .write_all(OFFICER.as_bytes())?;
+        for (file, rows) in [("directory/people.csv", OFFICER), ("directory/relations.csv", TEAM)] {
+            OpenOptions::new().append(true).open(site.path().join(file))?.write_all(rows.as_bytes())?;
+        }
         let mut config = Config::load(&file)?;
         let socket = site.path().join("milter");
         config.milter.listen = Listen::Unix(socket.clone());

@@ -13,6 +13,7 @@ use crate::policy::Verdict;
 use crate::read::Reader;
 use crate::screen::{Context, screen};
 use crate::store::Event;
+use crate::topic::{Cost, Lesson, Library, Side};
 
 pub(super) struct Sample {
     pub mail: Mail,
@@ -57,7 +58,19 @@ impl Sample {
     }
 }
 
+async fn learn_topic(daemon: &Daemon, actor: &str) -> Result<()> {
+    let (live, mut lesson) = (daemon.live(), Lesson::default());
+    let reader = Reader::new(&live.config.limits);
+    for (number, paper) in (1..).zip(include_str!("../../../corpus/demo/topic.txt").split("\n\n")) {
+        lesson.add_file(&reader, &format!("paper-{number}.txt"), paper.as_bytes(), Side::On);
+    }
+    let library = Library { store: daemon.desk().store(), config: &live.config, actor };
+    library.learn("Wexcombe".parse().map_err(anyhow::Error::msg)?, Cost::default(), lesson, None).await?;
+    daemon.renew_topics().await
+}
+
 pub async fn invent(daemon: &Daemon, reviewer: &str) -> Result<()> {
+    learn_topic(daemon, reviewer).await?;
     let (live, desk, now) = (daemon.live(), daemon.desk(), Timestamp::now());
     let (reader, mut dice) = (Reader::new(&live.config.limits), fastrand::Rng::with_seed(7));
     let all =

@@ -87,8 +87,9 @@ impl Output {
 
 #[derive(Debug, Args)]
 struct Asked {
+    /// An attribute, or `topic`
     attribute: String,
-    /// An id, an address, or `unknown`
+    /// An id, an address or `unknown`; or the topic's name
     owner: String,
     /// The sender's id or address [default: someone inside, with no role]
     #[arg(long, value_name = "WHO")]
@@ -96,6 +97,9 @@ struct Asked {
     /// The course that the message names
     #[arg(long)]
     course: Option<String>,
+    /// The topic that the message is on
+    #[arg(long)]
+    topic: Option<String>,
     #[command(flatten)]
     output: Output,
 }
@@ -184,8 +188,9 @@ impl Desk {
     }
 
     fn question<'a>(&self, asked: &'a Asked) -> Question<'a> {
-        let Asked { attribute, owner, from, course, .. } = asked;
-        Question { sender: from.as_deref(), attribute, owner, course: course.as_deref(), today: self.today }
+        let Asked { attribute, owner, from, course, topic, .. } = asked;
+        let (course, topic) = (course.as_deref(), topic.as_deref());
+        Question { sender: from.as_deref(), attribute, owner, course, topic, today: self.today }
     }
 
     fn explain(&self, asked: &Asked, to: &str) -> Result<Outcome> {

@@ -53,17 +53,18 @@ fn derivation(found: &Derivation) -> Vec<String> {
 
 pub fn explanation(explanation: &Explanation, attribute: &str, owner: &str) -> String {
     let Explanation { permitted, recipient, decision, deciding, nearest } = explanation;
+    let asked = if attribute == "topic" { format!("mail on {owner}") } else { format!("{attribute} of {owner}") };
     let mut lines = vec![match (permitted, deciding.is_empty(), nearest.is_empty()) {
-        (true, ..) => format!("Yes: {attribute} of {owner} may go to {recipient}."),
-        (false, false, _) => format!("No: a rule denies {attribute} of {owner} to {recipient}."),
-        (false, true, true) => format!("No: no rule allows {attribute} of {owner} to {recipient}."),
-        (false, true, false) => format!("No: no rule allows {attribute} of {owner} to {recipient}. The nearest:"),
+        (true, ..) => format!("Yes: {asked} may go to {recipient}."),
+        (false, false, _) => format!("No: a rule denies {asked} to {recipient}."),
+        (false, true, true) => format!("No: no rule allows {asked} to {recipient}."),
+        (false, true, false) => format!("No: no rule allows {asked} to {recipient}. The nearest:"),
     }];
     lines.extend(deciding.iter().chain(nearest).flat_map(derivation));
     let grounds = decision.grounds.iter().map(|ground| {
         format!("  {} by {}: {}", ground.verdict, ground.rule.as_deref().unwrap_or("default"), ground.reason)
     });
-    let told = decision.violations.iter().map(|violation| format!("  The sender is told: {}", violation.reason));
+    let told = decision.all_violations().map(|violation| format!("  The sender is told: {}", violation.reason));
     let purposes: Vec<_> = decision.purposes.iter().map(|purpose| purpose.name.as_str()).collect();
     let release = (!purposes.is_empty()).then(|| format!("  They may send it anyway for: {}", purposes.join(", ")));
     format!("{}\nVerdict: {}\n{}", plain(lines), coloured(decision.verdict), plain(grounds.chain(told).chain(release)))

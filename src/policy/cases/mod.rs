@@ -120,8 +120,14 @@ impl<'a> Trial<'a> {
         let members = policy.memberships(&world.directory, &mail.envelope, &shown, today);
         let revealed = members.iter().map(|member| supposed(member.owner.clone(), member.attribute));
         let facts: Vec<_> = mail.facts.iter().cloned().chain(revealed).collect();
-        let message =
-            Message { envelope: &mail.envelope, facts: &facts, unread: &mail.unread, today, habits: &mail.habits };
+        let message = Message {
+            envelope: &mail.envelope,
+            facts: &facts,
+            topics: &mail.topics,
+            unread: &mail.unread,
+            today,
+            habits: &mail.habits,
+        };
         let monitor = matches!(expectation, Expectation::Verdict { monitor: true, .. });
         let monitored = if monitor { Monitored::Included } else { Monitored::Ignored };
         let (decision, mut deciding) = policy.deliberate(&world.directory, &message, monitored);
@@ -142,7 +148,7 @@ impl<'a> Trial<'a> {
     /// The names of the deciding rules, with `default` where something was stopped for want of any rule.
     fn deciders(&self) -> Vec<&str> {
         let rules = self.deciding.iter().filter(|&&rule| !self.is_release(rule));
-        let unruled = self.decision.violations.iter().any(|violation| violation.rule.is_none())
+        let unruled = self.decision.all_violations().any(|violation| violation.rule.is_none())
             || self.decision.grounds.iter().any(|ground| ground.rule.is_none());
         let mut names: Vec<_> = rules.map(|&rule| self.policy.rules[rule].name.as_str()).collect();
         if unruled || names.is_empty() {

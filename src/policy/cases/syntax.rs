@@ -73,6 +73,7 @@ pub struct Place<'a> {
 pub enum Content<'a> {
     Message,
     Unread(&'a str),
+    Topic(&'a str),
     Fact { attribute: &'a str, owner: Whose<'a>, course: Option<Word<'a>>, confidence: Option<f32> },
 }
 
@@ -161,8 +162,14 @@ fn content(input: &str) -> Parsed<'_, Content<'_>> {
     let confidence = opt(after("with", preceded(keyword("confidence"), number)));
     let fact = (name("an attribute"), after("of", owner), opt(after("in", bare_or_quoted("a course"))), confidence)
         .map(|(attribute, owner, course, confidence)| Content::Fact { attribute, owner, course, confidence });
-    alt((value(Content::Message, keyword("message")), after("unread", name("a reason")).map(Content::Unread), fact))
-        .parse(input)
+    let topic = after("topic", bare_or_quoted("a topic's name")).map(|name| Content::Topic(name.text()));
+    alt((
+        value(Content::Message, keyword("message")),
+        topic,
+        after("unread", name("a reason")).map(Content::Unread),
+        fact,
+    ))
+    .parse(input)
 }
 
 fn expectation(input: &str) -> Parsed<'_, Expectation<'_>> {

@@ -11,6 +11,7 @@ use crate::policy::syntax::Word;
 use crate::policy::{Habits, Policy, supposed};
 use crate::read::Unread;
 use crate::source::unknown;
+use crate::topic::Match;
 
 /// Reserved for examples by RFC 2606, so never a real site's.
 const HOME: &str = "home.invalid";
@@ -32,6 +33,7 @@ pub struct Mail {
     /// How many of the recipients, from the first, are in To.
     pub shown: usize,
     pub facts: Vec<Fact>,
+    pub topics: Vec<Match>,
     pub unread: Vec<Unread>,
     pub habits: Habits,
 }
@@ -116,10 +118,18 @@ impl<'a> World<'a> {
         let envelope = Envelope { sender: self.address(sending.sender)?, login: None, recipients };
         let surprise = sending.to.iter().chain(&sending.bcc).map(|place| place.surprise).collect();
         let habits = Habits { surprise, exposed_before: sending.exposed_before, unusual: sending.unusual };
-        let mut mail = Mail { envelope, habits, shown: sending.to.len(), facts: Vec::new(), unread: Vec::new() };
+        let mut mail = Mail {
+            envelope,
+            habits,
+            shown: sending.to.len(),
+            facts: Vec::new(),
+            topics: Vec::new(),
+            unread: Vec::new(),
+        };
         for content in &sending.content {
             match *content {
                 Content::Message => {}
+                Content::Topic(name) => mail.topics.push(Match::supposed(name)),
                 Content::Unread(name) => {
                     let reason = reason(name).map_err(|cause| (name, cause))?;
                     mail.unread.push(Unread { part: name.into(), reason, detail: String::new() });

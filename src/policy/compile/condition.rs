@@ -45,7 +45,7 @@ fn party(word: &str) -> Option<Term> {
 impl<'a> Variables<'a> {
     fn sort(&self, term: &Term) -> Sort {
         match term {
-            Term::Course | Term::Thing(_) => Sort::Thing,
+            Term::Course | Term::Topic | Term::Thing(_) => Sort::Thing,
             Term::Variable(variable) => self.0[*variable].1,
             _ => Sort::Person,
         }

@@ -28,7 +28,7 @@ pub struct Compiled {
     pub rules: Vec<Rule>,
     pub definitions: Vec<Definition>,
     /// What a sender is told when no rule allows an attribute.
-    pub wordings: BTreeMap<AttributeId, String>,
+    pub wordings: BTreeMap<Matter, String>,
 }
 
 struct Compiler<'a> {
@@ -62,6 +62,7 @@ pub fn compile(ontology: &Ontology, sources: &[Source]) -> Result<Compiled, Prob
     }
     compiler.check_nesting();
     compiled.rules.iter().for_each(|rule| compiler.check_parties(rule));
+    compiled.rules.iter_mut().for_each(|rule| compiler.extend_to_topics(rule));
     compiler.problems.or(Compiled { definitions: compiler.definitions, ..compiled })
 }
 
@@ -188,8 +189,8 @@ impl<'a> Compiler<'a> {
         if let Some(extra) = conditions.or(statement.monitor).or(statement.because) {
             self.refuse(extra, "`explain` takes only attributes and the wording");
         }
-        for attribute in self.attributes(attributes) {
-            let all = compiled.wordings.entry(attribute).or_default();
+        for matter in self.facts(attributes) {
+            let all = compiled.wordings.entry(matter).or_default();
             *all = format!("{all} {wording}").trim().into();
         }
     }
@@ -229,7 +230,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn facts(&mut self, names: &[&'a str]) -> Vec<Matter> {
-        self.attributes(names).into_iter().map(Matter::Fact).collect()
+        let (topic, attributes): (Vec<_>, Vec<_>) = names.iter().partition(|name| **name == "topic");
+        let facts = self.attributes(&attributes).into_iter().map(Matter::Fact);
+        facts.chain(topic.first().map(|_| Matter::Topic)).collect()
     }
 
     fn protected(&mut self, name: &'a str, of: &[Word<'a>]) -> Vec<Matter> {
@@ -273,6 +276,7 @@ impl<'a> Compiler<'a> {
         let matters = |name: &&'a str| match *name {
             "unread" => all_unread().collect(),
             "message" => vec![Matter::Message],
+            "topic" => vec![Matter::Topic],
             name => {
                 let attributes = self.keep(ontology.privilege(name).map_err(|cause| (name, cause)));
                 attributes.unwrap_or_default().iter().copied().map(Matter::Fact).collect()
@@ -307,6 +311,21 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// A rule that stops every attribute, whoever its owner is, stops topics too. One that allows has to name them.
+    fn extend_to_topics(&self, rule: &mut Rule) {
+        let is_of_a_fact = |test: &&Test| {
+            matches!(test, Test::Compare(Measure::Owners | Measure::ExposedOwners, ..))
+                || test.terms().iter().any(|term| matches!(term, Term::Owner | Term::Course))
+        };
+        if matches!(rule.effect, Effect::Deny | Effect::Verdict(_, Occasion::Violation))
+            && rule.effect.standard() == Standard::Possibly
+            && rule.matters.iter().copied().eq(self.ontology.attributes().map(Matter::Fact))
+            && !tests_under(&rule.clauses, &self.definitions).iter().any(is_of_a_fact)
+        {
+            rule.matters.push(Matter::Topic);
+        }
+    }
+
     /// Not every kind of rule has an owner, a recipient or a count of violations to ask about.
     fn check_parties(&mut self, rule: &Rule) {
         let tests = tests_under(&rule.clauses, &self.definitions);
@@ -319,6 +338,8 @@ impl<'a> Compiler<'a> {
         let about_facts = rule.matters.iter().all(|matter| matches!(matter, Matter::Fact(_)));
         let cause = if !about_facts && mentions(&[Term::Owner, Term::Course]) {
             "this rule is not about a fact, so it has no owner, course or confidence"
+        } else if rule.effect == Effect::Protect && mentions(&[Term::Topic]) {
+            "this rule is about the addresses of a message, so it has no topic"
         } else if matches!(rule.effect, Effect::Protect | Effect::NeverNotify) && mentions(&[Term::Recipient]) {
             "this rule is about the whole message, so it has no one recipient"
         } else if counts_violations && !comes_last {

@@ -79,7 +79,8 @@ fn chain(conditions: &[Condition], mut left: Vec<usize>) -> Result<Vec<Step>, us
 /// doctors and managers; a course has many students; and starting from the recipient means starting from each.
 fn breadth(link: &Link, toward: Toward, bound: &[usize]) -> Option<u8> {
     match link.ends(toward) {
-        (Term::Any, _) | (_, Term::Any) => None,
+        // A message can have several topics, so a topic is only ever tested.
+        (Term::Any | Term::Topic, _) | (_, Term::Any | Term::Topic) => None,
         (Term::Variable(variable), _) if !bound.contains(variable) => None,
         (Term::Recipient, _) => Some(3),
         (Term::Course | Term::Thing(_), _) => Some(2),

@@ -58,6 +58,12 @@ impl<'a> Inquiry<'a> {
                 let passed = |test: &Test| self.test(test, test.standard_in_audience(standard), who, bindings);
                 return tests.iter().fold(0, |found, test| found | passed(test));
             }
+            _ if self.item.topic.is_none() && !self.scene.topics.is_empty() && test.terms().contains(&&Term::Topic) => {
+                let on = |topic| Inquiry::new(self.scene, self.block, Item { topic: Some(topic), ..self.item });
+                let passed = self.scene.topics.iter().map(|&topic| on(topic).test(test, standard, who, bindings));
+                return passed.fold(0, |found, who| found | who);
+            }
+            Test::Known(Term::Topic) => Truth::for_all(self.item.topic.is_some()),
             Test::Role(Term::Recipient, roles) => Truth { sure: self.block.having(roles), open: !self.block.known },
             Test::Role(term, roles) => self.each(term, who, bindings, |party| {
                 let has_role = |person| roles.iter().any(|&role| self.scene.directory.has_role(person, role));
@@ -102,6 +108,7 @@ impl<'a> Inquiry<'a> {
             Term::Sender => return self.scene.sender.party(),
             Term::Owner => return self.item.owner,
             Term::Course => self.item.course,
+            Term::Topic => self.item.topic.and_then(|name| self.scene.directory.thing(name)),
             Term::Variable(variable) => bindings[*variable],
             Term::Person(id) => self.scene.directory.by_id(id).map(Node::Person),
             Term::Thing(name) => self.scene.directory.thing(name),
@@ -148,6 +155,10 @@ impl<'a> Inquiry<'a> {
     fn same(&self, one: &Term, other: &Term, who: Who, bindings: &Bindings) -> Truth {
         let sure = match (one, other) {
             (Term::Recipient, Term::Recipient) => Who::MAX,
+            // By name, as the directory lacks a topic until someone is assigned to it.
+            (Term::Topic, Term::Thing(name)) | (Term::Thing(name), Term::Topic) => {
+                Truth::for_all(self.item.topic.is_some_and(|topic| topic.eq_ignore_ascii_case(name))).sure
+            }
             (Term::Recipient, other) | (other, Term::Recipient) => match self.party(other, bindings) {
                 Party { node: Some(node), .. } => self.block.being(node),
                 Party { address: None, .. } => 0,

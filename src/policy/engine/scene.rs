@@ -40,18 +40,23 @@ impl Party<'_> {
     }
 }
 
-/// One thing that is sent: an owner's attribute, the parts unread for one reason, or the message itself.
+/// One thing that is sent: an owner's attribute, a topic, the parts unread for one reason, or the message itself.
 #[derive(Debug, Clone, Copy)]
 pub struct Item<'a> {
     pub matter: Matter,
     pub owner: Party<'a>,
     pub course: Option<Node>,
+    pub topic: Option<&'a str>,
     pub confidence: f32,
 }
 
 impl<'a> Item<'a> {
     pub fn unowned(matter: Matter) -> Self {
-        Self { matter, owner: Party::default(), course: None, confidence: 1.0 }
+        Self { matter, owner: Party::default(), course: None, topic: None, confidence: 1.0 }
+    }
+
+    pub fn on_topic(name: &'a str) -> Self {
+        Self { topic: Some(name), ..Self::unowned(Matter::Topic) }
     }
 
     pub fn of(fact: &'a Fact, directory: &Directory) -> Self {
@@ -208,6 +213,7 @@ pub struct Scene<'a> {
     pub sender: Mailbox<'a>,
     pub blocks: Vec<Block<'a>>,
     pub owners: usize,
+    pub topics: Vec<&'a str>,
     pub habits: &'a Habits,
     /// Counted between the run that finds violations and the run that gives verdicts.
     pub exposed_owners: Cell<usize>,
@@ -275,6 +281,7 @@ impl<'a> Scene<'a> {
             sender: Mailbox::sender(envelope, directory, &policy.domains),
             blocks: blocks.collect(),
             owners: 1,
+            topics: Vec::new(),
             habits: Habits::NONE,
             exposed_owners: Cell::new(0),
             reach: OnceCell::new(),

@@ -40,7 +40,14 @@ impl Site {
             self.1.people().take(owners).flat_map(|owner| [owner; 2]).map(|owner| supposed(Owner::Known(owner), grade));
         self.0.decide(
             &self.1,
-            &Message { envelope, facts: &facts.collect::<Vec<_>>(), unread: &[], today: TODAY, habits: Habits::NONE },
+            &Message {
+                envelope,
+                facts: &facts.collect::<Vec<_>>(),
+                topics: &[],
+                unread: &[],
+                today: TODAY,
+                habits: Habits::NONE,
+            },
         )
     }
 }

@@ -181,3 +181,27 @@ fn damaged_rules_and_cases_give_errors_and_never_a_crash() {
     }
     assert!(refused > 100);
 }
+
+#[test]
+fn a_condition_on_the_topic_holds_for_any_of_a_messages_topics_and_its_negation_for_none() {
+    let given = "given ben works_on heron and ana manages ben\nmei sends grade of tom";
+    passes(
+        "allow topic to anyone\nallow grade to anyone when recipient manages Member and Member works_on topic",
+        &format!(
+            "{given}, topic egret, topic heron to ana, ben\nexpect denied ben\nmei sends grade of tom to ana\nexpect warn"
+        ),
+    );
+    passes(
+        "allow topic to anyone\nallow grade to anyone unless topic is \"egret\"",
+        &format!("{given}, topic heron, topic egret to ben\nexpect warn\nmei sends grade of tom to ben\nexpect allow"),
+    );
+}
+
+#[test]
+fn a_rule_that_stops_anything_covers_topics_and_one_that_lets_through_must_name_them() {
+    let sending = "ana sends topic heron to ben\nexpect";
+    passes("allow anything to anyone\nlog violation", &format!("{sending} warn by default"));
+    passes("allow topic to anyone\nno: deny anything to faculty", &format!("{sending} warn by no"));
+    passes("all: hold violation\nreject violation when owner is student", &format!("{sending} hold by all"));
+    passes("faculty may release topic for legal", &format!("{sending} purposes legal"));
+}

@@ -403,7 +403,7 @@ fn compare_one_message(random: &mut Rng, site: &Site, policy: &Policy, directory
     };
     let decision = policy.decide(
         directory,
-        &Message { envelope: &envelope, facts: &facts, unread: &[], today: TODAY, habits: Habits::NONE },
+        &Message { envelope: &envelope, facts: &facts, topics: &[], unread: &[], today: TODAY, habits: Habits::NONE },
     );
     let found = decision
         .violations

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Question;
 use crate::directory::{Directory, Node, Toward};
 use crate::policy::compile::plan::groups;
-use crate::policy::engine::{Bindings, Block, Goal, Inquiry, Item, Monitored, Scene, bits, prove};
+use crate::policy::engine::{Bindings, Block, Goal, Inquiry, Monitored, Scene, bits, prove};
 use crate::policy::rule::{Clause, Condition, Effect, Link, Matter, Rule, Standard, Step, Term, Test};
 use crate::policy::{Decision, Habits, Message, Policy};
 
@@ -45,19 +45,22 @@ impl Policy {
         question: &Question<'_>,
         recipient: &str,
     ) -> Result<Explanation, String> {
-        let (fact, mut envelope) = self.pose(directory, question)?;
-        envelope.recipients.push(self.address_of(directory, recipient)?);
+        let mut posed = self.pose(directory, question)?;
+        posed.envelope.recipients.push(self.address_of(directory, recipient)?);
+        let (facts, topics) = (posed.fact.as_slice(), posed.topic.as_slice());
         let message = Message {
-            envelope: &envelope,
-            facts: std::slice::from_ref(&fact),
+            envelope: &posed.envelope,
+            facts,
+            topics,
             unread: &[],
             today: question.today,
             habits: Habits::NONE,
         };
         let (decision, _) = self.deliberate(directory, &message, Monitored::Ignored);
 
-        let scene = Scene::new(self, directory, &envelope, question.today);
-        let item = Item::of(&fact, directory);
+        let mut scene = Scene::new(self, directory, &posed.envelope, question.today);
+        scene.topics = posed.topics();
+        let item = posed.item(directory);
         let at_fault = scene.blocks.iter().find_map(|block| {
             let violations = Inquiry::new(&scene, block, item).judge(Monitored::Ignored).violations;
             bits(violations).next().map(|bit| &block.recipients[bit])
@@ -207,7 +210,12 @@ impl Witness<'_> {
             let nodes = choices.iter().filter_map(|bindings| self.node(term?, bindings));
             let names: BTreeSet<_> = nodes.map(|node| self.0.scene.directory.name(node)).collect();
             let shown = names.iter().take(MOST_CHOICES).copied().chain((names.len() > MOST_CHOICES).then_some("..."));
-            if names.is_empty() { word.to_string() } else { shown.collect::<Vec<_>>().join("/") }
+            let unlisted = self.0.scene.topics.first().filter(|_| position > 0 && term == Some(&Term::Topic));
+            if names.is_empty() {
+                unlisted.map_or(word, |topic| topic).to_string()
+            } else {
+                shown.collect::<Vec<_>>().join("/")
+            }
         };
         let mut words: Vec<_> = condition.text.split(' ').enumerate().map(named).collect();
         if matches!(condition.test, Test::Consents) {

@@ -48,7 +48,8 @@ impl Policy {
             return Some("this rule never fires: its category has no attributes".into());
         }
         // A rule that stops mail also fires for unknown people, and may well be there before it is needed.
-        let in_use = in_use.filter(|_| rule.effect.standard() == Standard::Surely);
+        // So may one about topics.
+        let in_use = in_use.filter(|_| rule.effect.standard() == Standard::Surely && rule.matters != [Matter::Topic]);
         Some(format!("this rule never fires: {}", self.obstacle(&rule.clauses, in_use, today)?))
     }
 

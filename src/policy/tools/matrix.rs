@@ -67,7 +67,7 @@ fn goes_by_role(clause: &Clause) -> bool {
 
 impl Policy {
     pub fn matrix(&self) -> Matrix {
-        let matters: Vec<_> = self.ontology.attributes().map(Matter::Fact).collect();
+        let matters: Vec<_> = self.ontology.attributes().map(Matter::Fact).chain([Matter::Topic]).collect();
         let mut notes = Vec::new();
         let row = |role| MatrixRow {
             who: self.ontology.role_name(role).into(),

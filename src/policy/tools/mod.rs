@@ -15,24 +15,53 @@ use jiff::civil::Date;
 pub use matrix::{Cell, Matrix, MatrixRow};
 pub use survey::Receiver;
 
-use super::engine::Mailbox;
+use super::engine::{Item, Mailbox};
 use super::rule::{Matter, Rule};
 use super::{Policy, supposed};
 use crate::directory::{Directory, PersonId, address};
 use crate::envelope::Envelope;
 use crate::extract::{Fact, Owner, Stranger};
 use crate::source::unknown;
+use crate::topic::Match;
 
 /// A fact in someone's hands. People are named by id, address or full name.
 #[derive(Debug, Clone, Copy)]
 pub struct Question<'a> {
     /// Without one, someone in the organisation who has no role or relation.
     pub sender: Option<&'a str>,
+    /// Or `topic`.
     pub attribute: &'a str,
-    /// Or `unknown`.
+    /// Or `unknown`, or the name of the topic.
     pub owner: &'a str,
     pub course: Option<&'a str>,
+    /// What the message that holds the fact is on.
+    pub topic: Option<&'a str>,
     pub today: Date,
+}
+
+impl<'a> Question<'a> {
+    fn of_topic(name: &'a str, today: Date) -> Self {
+        Self { sender: None, attribute: "topic", owner: name, course: None, topic: None, today }
+    }
+}
+
+/// A message that holds only what was asked about.
+struct Posed {
+    fact: Option<Fact>,
+    topic: Option<Match>,
+    /// It lacks the recipients.
+    envelope: Envelope,
+}
+
+impl Posed {
+    fn topics(&self) -> Vec<&str> {
+        Match::names(self.topic.as_slice())
+    }
+
+    fn item(&self, directory: &Directory) -> Item<'_> {
+        let on_topic = || Item::on_topic(self.topic.as_ref().map_or("", |found| &found.topic));
+        self.fact.as_ref().map_or_else(on_topic, |fact| Item::of(fact, directory))
+    }
 }
 
 fn person(directory: &Directory, name: &str) -> Result<PersonId, String> {
@@ -66,8 +95,17 @@ impl Policy {
         format!("someone.unlisted@{}", self.own_domain())
     }
 
-    /// The fact asked about, and an envelope that lacks only the recipients.
-    fn pose(&self, directory: &Directory, question: &Question<'_>) -> Result<(Fact, Envelope), String> {
+    fn pose(&self, directory: &Directory, question: &Question<'_>) -> Result<Posed, String> {
+        let (fact, topic) = match question.attribute {
+            "topic" => (None, Some(question.owner)),
+            _ => (Some(self.fact_in(directory, question)?), question.topic),
+        };
+        let sender =
+            question.sender.map_or_else(|| Ok(self.unlisted_insider()), |name| self.address_of(directory, name))?;
+        Ok(Posed { fact, topic: topic.map(Match::supposed), envelope: Envelope { sender, ..Envelope::default() } })
+    }
+
+    fn fact_in(&self, directory: &Directory, question: &Question<'_>) -> Result<Fact, String> {
         let owner = match question.owner {
             "unknown" => Owner::Unknown(Stranger { number: 0, address: None }),
             name => Owner::Known(person(directory, name)?),
@@ -76,9 +114,7 @@ impl Policy {
             return Err(unknown("course", course, directory.things().map(|(_, name)| name)));
         }
         let fact = supposed(owner, self.ontology.one_attribute(question.attribute)?);
-        let sender =
-            question.sender.map_or_else(|| Ok(self.unlisted_insider()), |name| self.address_of(directory, name))?;
-        Ok((Fact { about: question.course.map(Into::into), ..fact }, Envelope { sender, ..Envelope::default() }))
+        Ok(Fact { about: question.course.map(Into::into), ..fact })
     }
 
     /// The rules that say who may receive this, without those that are only monitored.

@@ -23,15 +23,25 @@ pub struct Receiver {
 impl Policy {
     /// Everyone who may receive the fact, each as the only recipient.
     pub fn who(&self, directory: &Directory, question: &Question<'_>) -> Result<Vec<Receiver>, String> {
-        let (fact, envelope) = self.pose(directory, question)?;
-        let envelope = Envelope { recipients: everyone(&[self], directory), ..envelope };
-        let survey = Survey::new(self, directory, &envelope, question.today);
-        let receivers = survey.permitted(Item::of(&fact, directory)).into_iter().zip(&envelope.recipients);
+        let posed = self.pose(directory, question)?;
+        let envelope = Envelope { recipients: everyone(&[self], directory), ..posed.envelope.clone() };
+        let mut survey = Survey::new(self, directory, &envelope, question.today);
+        survey.scenes.iter_mut().for_each(|scene| scene.topics = posed.topics());
+        let receivers = survey.permitted(posed.item(directory)).into_iter().zip(&envelope.recipients);
         let receiver = |(rule, address): (Option<usize>, &String)| {
             let person = directory.by_address(address).map(|person| directory.person(person).id().into());
             Some(Receiver { address: address.clone(), person, rule: self.rules[rule?].name.clone() })
         };
         Ok(receivers.filter_map(receiver).collect())
+    }
+
+    /// Everyone who may receive mail on a topic from a colleague.
+    pub fn audience(&self, directory: &Directory, topic: &str, today: Date) -> Vec<Receiver> {
+        self.who(directory, &Question::of_topic(topic, today)).unwrap_or_default()
+    }
+
+    pub fn is_in_audience(&self, directory: &Directory, topic: &str, person: &str, today: Date) -> bool {
+        self.explain(directory, &Question::of_topic(topic, today), person).is_ok_and(|answer| answer.permitted)
     }
 }
 

@@ -14,7 +14,8 @@ fn holders(path: &str) -> Option<&'static [&'static str]> {
         "queue" | "marks" => Some(&["rita"]),
         "policy" => Some(&["edda"]),
         "record" | "audit" => Some(&["abel"]),
-        "dashboard" | "sign-out" => Some(&["rita", "edda", "abel"]),
+        "topics" => Some(&["sven"]),
+        "dashboard" | "sign-out" => Some(&["rita", "edda", "abel", "sven"]),
         "" | "assets" | "choose" | "sign-in" => None,
         other => panic!("say who may use /{other}"),
     }
@@ -25,7 +26,7 @@ fn every_route_refuses_no_session_the_wrong_role_and_a_forged_form() {
     let office = office();
     office.send(&[CLASS], &message(GRADEBOOK));
     let id = office.site.waiting("hold");
-    let sessions = ["rita", "edda", "abel"].map(|person| (person, office.session(person)));
+    let sessions = ["rita", "edda", "abel", "sven"].map(|person| (person, office.session(person)));
     let (stranger, release) = (office.session("ravi"), [("action", "release"), ("id", &id)]);
     for route in routes() {
         let (method, url) = (route.method.as_str(), office.daemon.page(&route.path.replace("{id}", &id)));

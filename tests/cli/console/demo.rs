@@ -33,6 +33,11 @@ fn every_page_of_the_demo_is_accessible_and_fits_a_phone() {
     };
     visit("Continue", "Select all", "queue");
     visit("Lab report marks", "Facts found", "message");
+    browser.press("← Queue");
+    browser.press("With the sender");
+    visit("Next year's rooms", "Topics found", "message-on-topic");
+    visit("Topics", "Learn a topic", "topics");
+    visit("Wexcombe", "Words that it relies on", "topic");
     visit("Dashboard", "Override rate", "dashboard");
     visit("Policy", "cases pass", "policy");
     visit("Audit", "Trusted as", "audit");

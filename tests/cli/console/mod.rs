@@ -6,6 +6,7 @@ mod demo;
 mod policy;
 mod record;
 mod review;
+mod topics;
 
 use crate::postfix::{Office, Setup};
 use crate::support::browser::Browser;
@@ -19,6 +20,7 @@ rita,Rita,Vance,,rita@example.edu;rita@home.example,faculty;mail_reviewer,,
 ravi,Ravi,Shah,,ravi@example.edu,mail_reviewer,,
 edda,Edda,Stone,,edda@example.edu,policy_editor,,
 abel,Abel,Frost,,abel@example.edu,auditor,,
+sven,Sven,Aho,,sven@example.edu,topic_supervisor,,
 ";
 
 fn office() -> Office {

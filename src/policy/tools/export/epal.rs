@@ -97,7 +97,7 @@ impl Policy {
             .attributes()
             .map(Matter::Fact)
             .chain(REASONS.map(|(_, reason)| Matter::Unread(reason)))
-            .chain([Matter::Message])
+            .chain([Matter::Topic, Matter::Message])
     }
 
     fn scope(&self, matters: impl Iterator<Item = Matter>, purposes: &[String]) -> Vec<Element> {
@@ -166,7 +166,7 @@ impl Policy {
             Matter::Fact(id) => described("data-category", &self.category(matter), ontology.attribute_label(id))
                 .holding(
                     self.wordings
-                        .get(&id)
+                        .get(&matter)
                         .map(|text| Element::new("long-description").with("language", "en").text(text)),
                 ),
             _ => Element::new("data-category").with("id", self.category(matter)),

@@ -25,7 +25,7 @@ impl Policy {
         let attribute = |id| {
             (
                 ontology.attribute_name(id),
-                json!({"label": ontology.attribute_label(id), "explanation": self.wordings.get(&id)}),
+                json!({"label": ontology.attribute_label(id), "explanation": self.wordings.get(&Matter::Fact(id))}),
             )
         };
         let named =
@@ -53,6 +53,7 @@ impl Policy {
             "monitor": rule.monitor,
             "attributes": names(|matter| matches!(matter, Matter::Fact(_))),
             "unread": names(|matter| matches!(matter, Matter::Unread(_))),
+            "topic": rule.matters.contains(&Matter::Topic),
             "message": rule.matters.contains(&Matter::Message),
             "when": self.clauses_as_json(&rule.clauses),
             "because": rule.because,

@@ -1,5 +1,8 @@
 //! The `tacit` binary. The commands are in `tacit::cli`.
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     tacit::cli::main()
 }

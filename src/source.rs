@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::{fmt, fs, io};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::read::text::decode;
@@ -46,6 +47,10 @@ impl Source {
         let within = |at: usize| (at - start).min(text.len());
         let quote = Quote { text: text.into(), span: within(span.start)..within(span.end) };
         Problem { quote: Some(Box::new(quote)), ..Problem::new(&self.name, Some(self.line(start)), cause) }
+    }
+
+    pub fn toml<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        toml::from_str(&self.text).map_err(|error| self.problem(error.span().unwrap_or(0..0), error.message()))
     }
 
     /// The number of the line that holds this byte.

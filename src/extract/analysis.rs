@@ -30,7 +30,8 @@ pub struct Analysis<'a> {
     pub parties: [Option<PersonId>; 2],
     /// The kinds of candidate on the page that need no context. Several together make a personal record.
     pub evident: Classes,
-    /// For each recogniser, whether someone here (until the people are found, at the site) has a role that handles its attribute.
+    /// For each recogniser that is asked about, whether someone here has a role that handles its attribute. Until the
+    /// people are found, whether anyone at the site has.
     pub handled: SmallVec<[bool; 32]>,
 }
 
@@ -109,8 +110,11 @@ impl<'a> Analysis<'a> {
         questions.retain(|question| !question.attributes.is_empty());
         questions.first()?;
         analysis.cast = Cast::of(scene, page, voices, &analysis.sentences, &analysis.candidates);
-        analysis.handled =
-            scene.vocabulary.recognisers.iter().map(|recogniser| analysis.is_handled(recogniser)).collect();
+        for (attribute, recogniser) in scene.vocabulary.recognisers.iter().enumerate() {
+            if questions.iter().any(|question| question.attributes.contains(&attribute)) {
+                analysis.handled[attribute] = analysis.is_handled(recogniser);
+            }
+        }
         for Question { candidate, sentence, attributes } in &mut questions {
             attributes.retain(|&mut attribute| analysis.wants(attribute, &analysis.candidates[*candidate], *sentence));
         }

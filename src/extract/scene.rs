@@ -91,7 +91,7 @@ impl Index {
             .map(|own| own.attribute)
             .collect();
         Self {
-            names: NameIndex::new(directory),
+            names: NameIndex::new(directory, &vocabulary.lexicon),
             listed: Listed::new(directory, &identifying),
             things: directory.things().map(|(node, name)| (key_of(name), (node, name.into()))).collect(),
             handled: vocabulary.recognisers.iter().map(handled).collect(),

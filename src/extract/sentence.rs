@@ -17,24 +17,25 @@ pub struct Sentence {
 pub fn split(page: &Page) -> Vec<Sentence> {
     let mut sentences: Vec<Sentence> = Vec::with_capacity(page.tokens.len() / 8 + 1);
     for (number, passage) in page.passages.iter().enumerate() {
-        for at in passage.tokens.clone() {
-            let starts = match passage.setting {
-                _ if at == passage.tokens.start => !passage.setting.continues_row(),
-                Setting::Prose => starts_sentence(&page.tokens[passage.tokens.start..=at]),
-                _ => false,
-            };
-            match sentences.last_mut() {
-                Some(sentence) if !starts => {
-                    sentence.tokens.end = at + 1;
-                    sentence.classes |= page.tokens[at].classes;
-                }
-                _ => sentences.push(Sentence {
-                    tokens: at..at + 1,
-                    passage: number,
-                    classes: page.tokens[at].classes,
-                    in_signature: false,
-                }),
+        let (offset, tokens) = (passage.tokens.start, &page.tokens[passage.tokens.clone()]);
+        let (mut start, is_prose) = (0, passage.setting == Setting::Prose);
+        while start < tokens.len() {
+            let (mut end, mut classes) = (start + 1, tokens[start].classes);
+            while end < tokens.len() && !(is_prose && starts_sentence(&tokens[..=end])) {
+                classes |= tokens[end].classes;
+                end += 1;
             }
+            match sentences.last_mut() {
+                Some(row) if passage.setting.continues_row() => {
+                    row.tokens.end = offset + end;
+                    row.classes |= classes;
+                }
+                _ => {
+                    let tokens = offset + start..offset + end;
+                    sentences.push(Sentence { tokens, passage: number, classes, in_signature: false });
+                }
+            }
+            start = end;
         }
     }
     sentences

@@ -7,6 +7,7 @@ use memchr::memmem::Finder;
 
 use super::mime::transfer::{is_base64, uudecode_line};
 use super::{Block, Contents, Text, UnreadReason, sniff, text};
+use crate::terms::{window, within};
 
 static OPENINGS: LazyLock<[Finder; 3]> = LazyLock::new(|| ["begin ", "-----BEGIN PGP ", BINHEX].map(Finder::new));
 const BINHEX: &str = "(This file must be converted with BinHex";
@@ -25,7 +26,9 @@ pub fn read(text: &str) -> Contents {
 pub fn lift_files(contents: &mut Contents) {
     for block in &mut contents.blocks {
         let Block::Text(Text { text, .. }) = block else { continue };
-        if OPENINGS.iter().all(|opening| opening.find(text.as_bytes()).is_none()) && !text.lines().any(opens_base64) {
+        if OPENINGS.iter().all(|opening| opening.find(text.as_bytes()).is_none())
+            && !(has_long_word(text.as_bytes()) && text.lines().any(opens_base64))
+        {
             continue;
         }
         let mut kept = String::new();
@@ -55,6 +58,12 @@ type Lines<'a> = std::str::Lines<'a>;
 
 fn unquoted(line: &str) -> &str {
     line.trim_start_matches(['>', ' ']).trim_ascii_end()
+}
+
+/// Any line of base64 fills one of these windows with bytes that could be its digits.
+fn has_long_word(text: &[u8]) -> bool {
+    let unbroken = |at: usize| within(window(text, at), b'+', b'z') == u16::MAX;
+    (0..text.len()).step_by(28).any(|at| unbroken(at) && unbroken(at + 16))
 }
 
 fn opens_base64(line: &str) -> bool {

@@ -83,6 +83,7 @@ impl Model {
             let mut scores = self.scores(&step);
             let score = softmax(&mut scores);
             if let Subject::Value { question } = step.subject {
+                let shared = self.network.shared(&step);
                 for (reading, share) in step.readings.iter().zip(scores) {
                     let trained = self.is_trained_on(reading.key);
                     let confidence =
@@ -94,7 +95,7 @@ impl Model {
                         owner: reading.owner,
                         owner_chance: reading.owner_chance,
                     });
-                    depends.push(trained.then(|| (links.len(), self.network.score(&step, reading))));
+                    depends.push(trained.then(|| (links.len(), self.network.score(&shared, reading))));
                 }
             }
             links.push(Link { track: step.track(), score });

@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use nalgebra::SVector;
+use smallvec::SmallVec;
+use wide::i16x32;
 
 use super::features::feature;
 use super::lattice::{Reading, Step};
@@ -32,7 +34,11 @@ const DROPOUT: f32 = 0.55;
 pub struct Network(HashMap<u32, [i8; HIDDEN]>);
 
 fn inputs<'a>(step: &'a Step, reading: &'a Reading) -> impl Iterator<Item = (Key, f32)> + 'a {
-    step.features.shared().chain(reading.features.shared()).chain([(feature!("attribute", reading.key), 2.0)])
+    step.features.shared().chain(reading.features.shared()).chain([attribute(reading)])
+}
+
+fn attribute(reading: &Reading) -> (Key, f32) {
+    (feature!("attribute", reading.key), 2.0)
 }
 
 fn outputs(reading: &Reading) -> [Key; 2] {
@@ -40,12 +46,33 @@ fn outputs(reading: &Reading) -> [Key; 2] {
 }
 
 impl Network {
+    /// What a step gives the hidden layer, whichever of its readings is asked about.
+    pub fn shared(&self, step: &Step) -> Vector {
+        self.hidden(&step.features.0)
+    }
+
+    /// Finds all the vectors before it reads one, so that their waits for memory overlap, and adds those of one
+    /// strength as integers.
+    fn hidden(&self, features: &[(Key, f32)]) -> Vector {
+        // Few enough that their sum fits 16 bits.
+        const AT_ONCE: usize = 64;
+        let mut hidden = Vector::zeros();
+        for alike in features.chunk_by(|one, other| one.1 == other.1).flat_map(|alike| alike.chunks(AT_ONCE)) {
+            let found: SmallVec<[_; AT_ONCE]> = alike.iter().filter_map(|&(key, _)| self.0.get(&short(key))).collect();
+            let add = |sum: i16x32, units: &&[i8; HIDDEN]| {
+                sum + i16x32::from_array(std::array::from_fn(|at| units[at].into()))
+            };
+            hidden += Vector::from(found.iter().fold(i16x32::splat(0), add).to_array().map(f32::from)) * alike[0].1;
+        }
+        hidden
+    }
+
     /// The log-odds that the reading is right; `None` for a model that has no network.
-    pub fn score(&self, step: &Step, reading: &Reading) -> Option<f32> {
+    pub fn score(&self, shared: &Vector, reading: &Reading) -> Option<f32> {
         let vector = |key: Key| self.0.get(&short(key)).map(|units| Vector::from(units.map(f32::from)));
-        let [shared, own] = outputs(reading).map(vector);
-        let output = shared? + own.unwrap_or_else(Vector::zeros);
-        let hidden: Vector = inputs(step, reading).filter_map(|(key, strength)| Some(vector(key)? * strength)).sum();
+        let [common, own] = outputs(reading).map(vector);
+        let output = common? + own.unwrap_or_else(Vector::zeros);
+        let hidden = shared + self.hidden(&reading.features.0) + self.hidden(&[attribute(reading)]);
         Some(hidden.map(|unit| unit.max(0.0)).dot(&output) * UNIT * UNIT)
     }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::directory::{Directory, PersonId};
 use crate::extract::words::key::key_of;
-use crate::extract::words::{Key, Lexicon};
+use crate::extract::words::{Filter, Key, Lexicon};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NamePart {
@@ -23,10 +23,11 @@ pub struct NameIndex {
     ends: Vec<u32>,
     bearers: Vec<PersonId>,
     by_word: HashMap<Key, Range<u32>>,
+    filter: Filter,
 }
 
 impl NameIndex {
-    pub fn new(directory: &Directory) -> Self {
+    pub fn new(directory: &Directory, lexicon: &Lexicon) -> Self {
         let mut index = Self::default();
         let mut pairs = Vec::new();
         for id in directory.people() {
@@ -50,7 +51,18 @@ impl NameIndex {
             index.by_word.entry(key).or_insert(at..at).end = at + 1;
             index.bearers.push(id);
         }
+        lexicon.names_with_other_forms().for_each(|name| _ = index.by_word.entry(name).or_insert(0..0));
+        index.by_word.keys().for_each(|&word| index.filter.add(word));
         index
+    }
+
+    /// Whether someone has this word in their name, or it is a name with nicknames, or a nickname.
+    pub fn knows(&self, word: Key) -> bool {
+        self.may_know(word) && self.by_word.contains_key(&word)
+    }
+
+    pub fn may_know(&self, word: Key) -> bool {
+        self.filter.may_have(word)
     }
 
     /// Everyone with this word in their name, in order.
@@ -63,14 +75,11 @@ impl NameIndex {
         &self.words[start as usize..self.ends[person.index()] as usize]
     }
 
-    /// Which part of this person's name the word is, counting the usual nicknames of their given name.
-    pub fn part(&self, person: PersonId, word: Key, lexicon: &Lexicon) -> Option<NamePart> {
+    /// Which part of this person's name the word is, counting its other `forms` as their given name.
+    pub fn part(&self, person: PersonId, word: Key, forms: &[Key]) -> Option<NamePart> {
         let words = self.words(person);
         let exact = words.iter().find(|&&(key, _)| key == word);
-        let nickname = || {
-            let forms = lexicon.other_forms_of_name(word);
-            words.iter().find(|(key, part)| *part != NamePart::Family && forms.contains(key))
-        };
+        let nickname = || words.iter().find(|(key, part)| *part != NamePart::Family && forms.contains(key));
         exact.or_else(nickname).map(|&(_, part)| part)
     }
 }

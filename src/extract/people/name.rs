@@ -9,7 +9,8 @@ use crate::directory::PersonId;
 use crate::extract::scene::Scene;
 use crate::extract::words::classes::*;
 use crate::extract::words::key::fold;
-use crate::extract::words::{Case, Classes, Gap, Kind, Token};
+use crate::extract::words::{Case, Classes, Gap, Key, Kind, Token};
+use crate::terms::folded;
 
 const LONGEST: usize = 5;
 /// A misspelling is looked for among this many people who share the other half of the name.
@@ -56,6 +57,17 @@ pub struct Names<'a> {
 }
 
 impl Names<'_> {
+    /// A quick test that holds for most tokens: a mark, or a word of the vocabulary that nobody is called.
+    #[inline]
+    pub fn is_surely_no_name(&self, token: &Token) -> bool {
+        let of_vocabulary = (token.kind == Kind::Word)
+            & (token.len() > 1)
+            & !token.classes.is_empty()
+            & !token.is(titles() | given_names() | RARE_WORD);
+        matches!(token.kind, Kind::Mark(_))
+            | of_vocabulary & (token.is(FUNCTION_WORD) | !self.scene.index.names.may_know(token.key))
+    }
+
     /// The name that starts at `at` and ends by `end`.
     pub fn at(&self, at: usize, end: usize) -> Option<Name> {
         let token = &self.tokens[at];
@@ -120,9 +132,7 @@ impl Names<'_> {
     }
 
     fn is_known(&self, token: &Token) -> bool {
-        token.is(given_names())
-            || !self.scene.index.names.bearers(token.key).is_empty()
-            || !self.scene.lexicon().other_forms_of_name(token.key).is_empty()
+        token.is(given_names()) || self.scene.index.names.knows(token.key)
     }
 
     fn could_be_name(&self, token: &Token) -> bool {
@@ -156,13 +166,14 @@ impl Names<'_> {
         // Search among the bearers of the rarest word; a nickname has none of its own, so try the other end too.
         let (first, last) =
             (index.bearers(self.tokens[*words.first()?].key), index.bearers(self.tokens[*words.last()?].key));
-        let forms = self
-            .scene
-            .lexicon()
-            .other_forms_of_name(self.tokens[words[0]].key)
-            .iter()
-            .filter(|_| words.len() == 1 && run.len() > 1);
-        let mut by_nickname: Vec<PersonId> = forms.flat_map(|&form| index.bearers(form)).copied().collect();
+        if first.is_empty() && last.is_empty() && words.len() > 1 {
+            return None;
+        }
+        let forms: SmallVec<[&[Key]; LONGEST]> =
+            run.iter().map(|&at| self.scene.lexicon().other_forms_of_name(self.tokens[at].key)).collect();
+        let of_only_word =
+            run.iter().zip(&forms).filter(|&(&at, _)| words.as_slice() == [at]).flat_map(|(_, forms)| *forms);
+        let mut by_nickname: Vec<PersonId> = of_only_word.flat_map(|&form| index.bearers(form)).copied().collect();
         if !by_nickname.is_empty() {
             by_nickname.extend(first);
             by_nickname.sort_unstable();
@@ -173,14 +184,17 @@ impl Names<'_> {
             () if first.len() <= last.len() => (first, last),
             () => (last, first),
         };
+        // Whoever fits has the first and the last word, so one that is nobody's name or nickname ends the search.
+        let is_nobodys = |&at: &usize| self.tokens[at].len() > 1 && !index.knows(self.tokens[at].key);
+        let hopeless = is_nobodys(&run[0]) || is_nobodys(&run[run.len() - 1]);
         let search = |misspelt: bool| -> People {
             let fitting = |bearers: &[PersonId]| -> People {
                 let compared = if misspelt && bearers.len() > MOST_COMPARED { &[] } else { bearers };
-                compared.iter().copied().filter(|&person| self.fits(person, run, comma, misspelt)).collect()
+                compared.iter().copied().filter(|&person| self.fits(person, run, &forms, comma, misspelt)).collect()
             };
             Some(fitting(few)).filter(|found| !found.is_empty()).unwrap_or_else(|| fitting(many))
         };
-        let mut people = search(false);
+        let mut people = if hopeless { People::new() } else { search(false) };
         let unknown = |&at: &usize| !self.tokens[at].is(ORDINARY) && index.bearers(self.tokens[at].key).is_empty();
         if people.is_empty() && run.len() == 2 && words.len() == 2 && words.iter().any(unknown) {
             people = search(true);
@@ -193,11 +207,11 @@ impl Names<'_> {
         Some(Name { tokens: run[0]..run[run.len() - 1] + 1, words, title: Classes::NONE, fit })
     }
 
-    fn fits(&self, person: PersonId, run: &[usize], comma: Option<usize>, misspelt: bool) -> bool {
+    fn fits(&self, person: PersonId, run: &[usize], forms: &[&[Key]], comma: Option<usize>, misspelt: bool) -> bool {
         let (mut given, mut family, mut other) = (false, false, 0);
         for (place, &at) in run.iter().enumerate() {
             let wants_family = comma.map_or(place > 0 && (given || other > 0), |comma| place < comma);
-            match self.part(person, at, wants_family, misspelt) {
+            match self.part(person, at, forms[place], wants_family, misspelt) {
                 Some(NamePart::Family) if comma.is_some() && !wants_family => return false,
                 Some(NamePart::Given) if comma.is_some() && wants_family => return false,
                 Some(NamePart::Given) => given = true,
@@ -214,22 +228,21 @@ impl Names<'_> {
         usize::from(given) + usize::from(family) + other >= 2
     }
 
-    fn part(&self, person: PersonId, at: usize, wants_family: bool, misspelt: bool) -> Option<NamePart> {
-        let token = &self.tokens[at];
-        let record = self.scene.directory.person(person);
-        let (name, part) = if wants_family {
-            (record.family_name(), NamePart::Family)
-        } else {
-            (record.given_name(), NamePart::Given)
+    fn part(&self, person: PersonId, at: usize, forms: &[Key], wants_family: bool, misspelt: bool) -> Option<NamePart> {
+        let (token, names) = (&self.tokens[at], &self.scene.index.names);
+        let part = if wants_family { NamePart::Family } else { NamePart::Given };
+        let name = || {
+            let record = self.scene.directory.person(person);
+            if wants_family { record.family_name() } else { record.given_name() }
         };
-        let word = &self.text[token.bytes()];
+        let word = || &self.text[token.bytes()];
         if token.len() == 1 {
-            return fold(name).starts_with(&fold(word)).then_some(part);
+            let initial = name().chars().flat_map(folded).next();
+            return initial.is_some_and(|initial| word().as_bytes().eq_ignore_ascii_case(&[initial])).then_some(part);
         }
-        let names = &self.scene.index.names;
         let slip =
-            || misspelt && !token.is(ORDINARY) && names.bearers(token.key).is_empty() && is_misspelling(word, name);
-        names.part(person, token.key, self.scene.lexicon()).or_else(|| slip().then_some(part))
+            || misspelt && !token.is(ORDINARY) && names.bearers(token.key).is_empty() && is_misspelling(word(), name());
+        names.part(person, token.key, forms).or_else(|| slip().then_some(part))
     }
 
     /// Capitalised words that start with a given name, or that no list has.

@@ -28,6 +28,11 @@ impl Casting<'_> {
         for (number, sentence) in self.sentences.iter().enumerate() {
             let mut at = self.add_row_owner(number).unwrap_or(sentence.tokens.start);
             while at < sentence.tokens.end {
+                let token = &self.page.tokens[at];
+                if candidates.peek().is_none_or(|next| next.tokens.start > at) && names.is_surely_no_name(token) {
+                    at += 1;
+                    continue;
+                }
                 while candidates.next_if(|candidate| candidate.tokens.end <= at).is_some() {}
                 let next = candidates.peek().filter(|next| next.tokens.start <= at);
                 if let Some(value) = next.filter(|value| value.tokens.len() > 1 || value.is_reference()) {
@@ -281,9 +286,9 @@ impl Casting<'_> {
     fn in_directory(&mut self, name: &Name, sentence: usize, sure: bool, relative: bool) -> Option<usize> {
         let (scene, word) = (self.scene, &self.page.tokens[name.words[0]]);
         let names = &scene.index.names;
-        let forms = scene.lexicon().other_forms_of_name(word.key).iter().filter(|_| name.title.is_empty());
+        let forms = scene.lexicon().other_forms_of_name(word.key);
         let mut people: Vec<PersonId> = std::iter::once(&word.key)
-            .chain(forms)
+            .chain(forms.iter().filter(|_| name.title.is_empty()))
             .flat_map(|&form| names.bearers(form))
             .copied()
             .take(MOST_NAMESAKES)
@@ -292,7 +297,7 @@ impl Casting<'_> {
         people.dedup();
         let author = self.cast.speakers(self.voice_of(sentence)).author;
         people.retain(|person| {
-            self.cast.by_person.get(person) != Some(&author) && names.part(*person, word.key, scene.lexicon()).is_some()
+            self.cast.by_person.get(person) != Some(&author) && names.part(*person, word.key, forms).is_some()
         });
         let mut ranked = self.circle.rank(&scene, &people);
         for (person, closeness) in &mut ranked {

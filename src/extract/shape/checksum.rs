@@ -60,13 +60,16 @@ pub(super) fn lettered(cursor: Cursor<'_>) -> Option<Found> {
     if !spaced_prefix && !joined_prefix {
         return None;
     }
-    let (mut text, mut found) = (String::new(), None);
+    let (mut text, mut found) = (String::with_capacity(LONGEST_IBAN), None);
     for (at, token) in cursor.tokens.iter().enumerate() {
         if at > 0 && token.gap > Gap::Wide || !token.is_alphanumeric() || text.len() + token.len() > LONGEST_IBAN {
             break;
         }
-        text.extend(cursor.text(at).chars().map(|letter| letter.to_ascii_uppercase()));
-        if cursor.attached(at + 1).is_some_and(|next| next.is_alphanumeric()) {
+        text.push_str(cursor.text(at));
+        text.make_ascii_uppercase();
+        if text.as_bytes().get(3).is_some_and(|fourth| !fourth.is_ascii_digit()) {
+            break;
+        } else if cursor.attached(at + 1).is_some_and(|next| next.is_alphanumeric()) {
             continue;
         }
         if is_nino(text.as_bytes()) {

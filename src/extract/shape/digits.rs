@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::checksum::{is_card, is_sin, is_ssn};
 use super::{Cursor, Found};
 use crate::extract::words::classes::{BARE_AMOUNT, CARD, CODE, LONG_NUMBER, NINE_DIGITS, PHONE, SIN, SSN};
-use crate::extract::words::{Classes, Gap, Kind};
+use crate::extract::words::{Classes, Gap, Kind, Token};
 
 const MOST_GROUPS: usize = 8;
 
@@ -21,6 +21,11 @@ struct Run {
 
 /// The longest run from here that has a known shape. A run may end at a space, but not inside a hyphenated number.
 pub(super) fn at(cursor: Cursor<'_>) -> Option<Found> {
+    // The commonest number by far: a few digits that no other group follows.
+    let goes_on = |next: &Token| matches!(next.kind, Kind::Number | Kind::Mark('-' | '('));
+    if cursor.tokens[0].kind == Kind::Number && cursor.tokens[0].len() < 5 && !cursor.get(1).is_some_and(goes_on) {
+        return None;
+    }
     let mut run = Run { international: cursor.is_mark(0, '+'), ..Run::default() };
     let mut at = usize::from(run.international);
     let (mut proven, mut plain) = (None, None);

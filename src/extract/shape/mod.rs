@@ -15,6 +15,8 @@ pub use listed::{Listed, Listing};
 use super::words::classes::{CODE, LONG_NUMBER, MONTH, NUMBER_WORD, RARE_WORD};
 use super::words::{Classes, Gap, Key, Kind, Lexicon, Token};
 
+const OPENING_MARKS: [char; 7] = ['(', '+', '$', '£', '€', '¥', '₹'];
+
 /// A possible value. Candidates never overlap.
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -121,11 +123,21 @@ impl Shapes<'_> {
         let mut at = range.start;
         while at < range.end {
             let token = &tokens[at];
+            // Nearly every token stops here, so the tests do not short-circuit, which would mispredict.
+            let next = tokens.get(at + 1).unwrap_or(token);
+            let leads_on = (next.kind == Kind::Number) | (next.gap <= Gap::Hyphen) & next.is_alphanumeric();
+            let short_opener = (token.len() == 1) | (token.len() <= 3) & leads_on;
+            let opens = (token.kind == Kind::Word) & (token.is(openers) | short_opener)
+                | (token.kind == Kind::Number)
+                | (token.kind == Kind::Code)
+                | OPENING_MARKS.iter().fold(false, |any, &mark| any | token.is_mark(mark));
             let unannounced = || {
                 token.classes == RARE_WORD
+                    && token.kind == Kind::Word
+                    && token.len() > 3
                     && !is_beside(&tokens[range.clone()], at - range.start..at - range.start + 1, self.announcers)
             };
-            if token.kind == Kind::Word && token.len() > 3 && (!token.is(openers) || unannounced()) {
+            if !opens || unannounced() {
                 at += 1;
                 continue;
             }
@@ -154,7 +166,7 @@ impl Shapes<'_> {
                 .or_else(|| address::bare_name(cursor))
                 .or_else(|| number::at(cursor)),
             Kind::Mark('(' | '+') => digits::at(cursor),
-            Kind::Mark('$' | '£' | '€' | '¥' | '₹') => number::money(cursor),
+            Kind::Mark(_) => number::money(cursor),
             Kind::Word | Kind::Code => checksum::lettered(cursor)
                 .or_else(|| date::at(cursor, self.year))
                 .or_else(|| number::money(cursor))
@@ -162,7 +174,7 @@ impl Shapes<'_> {
                 .or_else(|| term::at(cursor, self))
                 .or_else(|| number::in_words(cursor))
                 .or_else(|| number::letter_grade(cursor)),
-            Kind::Mark(_) | Kind::Email | Kind::Link => None,
+            Kind::Email | Kind::Link => None,
         }
     }
 

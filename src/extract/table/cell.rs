@@ -72,17 +72,17 @@ impl<'a> Cells<'a> {
 
     /// However the words are run together: `FirstName`, `quiz2`, `student_id`.
     fn word_classes(&mut self, text: &str) -> Classes {
-        let mut spaced = String::with_capacity(text.len() + 4);
-        for (letter, next) in text.chars().zip(text.chars().skip(1).chain([' '])) {
-            spaced.push(letter);
-            if letter.is_lowercase() && next.is_uppercase()
-                || letter.is_alphabetic() && next.is_ascii_digit() && spaced.len() > 1
+        let (mut spaced, mut copied, mut letter) = (String::new(), 0, ' ');
+        for (at, next) in text.char_indices() {
+            if next.is_uppercase() && letter.is_lowercase() || next.is_ascii_digit() && letter.is_alphabetic() && at > 1
             {
-                spaced.push(' ');
+                spaced.extend([&text[std::mem::replace(&mut copied, at)..at], " "]);
             }
+            letter = next;
         }
+        spaced.extend((copied > 0).then(|| &text[copied..]));
         let (mut classes, mut settled) = (Classes::NONE, Classes::NONE);
-        for text in [text, &spaced].into_iter().take(1 + usize::from(spaced != text)) {
+        for text in [text, &spaced].into_iter().take(1 + usize::from(copied > 0)) {
             self.tag(text);
             for token in &self.tokens {
                 classes |= token.classes;
@@ -127,7 +127,7 @@ impl<'a> Cells<'a> {
         }
         // "Name, 1, 2, 3, Total" heads a table; "Midterm, 74, 81" does not.
         let numbered =
-            self.classes(first).has(person_headings()) && cells.len() > 3 && cells.clone().any(|(_, text)| text == "1");
+            cells.len() > 3 && cells.clone().any(|(_, text)| text == "1") && self.classes(first).has(person_headings());
         if figures * 2 >= cells.len() && !numbered || !cells.clone().any(|(_, text)| self.is_label(text)) {
             return None;
         }

@@ -109,12 +109,14 @@ impl<'a> Grid<'a> {
         let first = self.table.row(at);
         let (corner, label) = first.cells().next()?;
         let across = first.cells().len();
+        if across < 2 {
+            return None;
+        }
         let labelled = cells.classes(label).has(person_headings()) && cells.is_label(label);
-        let people = first.cells().filter(|&(_, text)| cells.is_person(text)).count();
-        let cornerless = people == across && corner > 0;
-        let of_people = people >= 2 && (people + 1 == across && !cells.is_person(label) || cornerless);
-        if across < 2
-            || !(labelled || of_people)
+        let people_follow = first.cells().skip(1).all(|(_, text)| cells.is_person(text));
+        let cornerless = people_follow && corner > 0 && cells.is_person(label);
+        let of_people = cornerless || people_follow && across > 2 && !cells.is_person(label);
+        if !(labelled || of_people)
             || first.cells().skip(1).any(|(_, text)| cells.is_label(text) && !cells.is_person(text))
         {
             return None;

@@ -81,7 +81,7 @@ fn read_rows(walker: &mut Walker<'_>, grid: &Grid<'_>, voice: usize, may_split: 
         }
         if at < TOP || at % NOW_AND_THEN == 0 || header.is_some() {
             if let Some((turned, end)) = grid.turned(at, &mut cells)
-                && let Some(roster) = Roster::at(walker, &turned, 0, &mut cells)
+                && let Some(roster) = Roster::at(walker, &turned, 0, cells.header(turned.table.row(0)), &mut cells)
             {
                 let read = roster.read(walker, &turned, 0, voice, &mut cells);
                 (read..turned.table.len()).for_each(|row| push_row(walker, &turned, row, &NO_HEADINGS, voice));
@@ -89,7 +89,8 @@ fn read_rows(walker: &mut Walker<'_>, grid: &Grid<'_>, voice: usize, may_split: 
                 continue;
                 // Rows under a header that names no owner are not a roster that lacks one.
             } else if (header.is_some() || fresh || headings.0.is_empty())
-                && let Some(roster) = Roster::at(walker, grid, at, &mut cells)
+                && let own = if at < TOP || fresh { header.clone() } else { cells.header(table.row(at)) }
+                && let Some(roster) = Roster::at(walker, grid, at, own, &mut cells)
             {
                 at = roster.read(walker, grid, at, voice, &mut cells);
                 continue;

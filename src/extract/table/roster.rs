@@ -30,10 +30,15 @@ pub(super) struct Roster {
 }
 
 impl Roster {
-    /// The roster whose header, or whose first row where it has none, is row `at`.
-    pub fn at(walker: &Walker<'_>, grid: &Grid<'_>, at: usize, cells: &mut Cells<'_>) -> Option<Self> {
+    /// The roster whose header, or whose first row where it has none, is row `at`. `headings` are that row's.
+    pub fn at(
+        walker: &Walker<'_>,
+        grid: &Grid<'_>,
+        at: usize,
+        mut headings: Option<Headings>,
+        cells: &mut Cells<'_>,
+    ) -> Option<Self> {
         let table = &grid.table;
-        let mut headings = cells.header(table.row(at));
         let mut first_row = at + usize::from(headings.is_some());
         if let Some(upper) = &mut headings
             && first_row + 1 < table.len()

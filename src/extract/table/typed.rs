@@ -8,6 +8,8 @@ use super::Grid;
 use super::cell::Cells;
 use crate::extract::fact::Span;
 use crate::extract::scene::Scene;
+use crate::extract::words::has_spaces;
+use crate::terms::{window, within};
 
 /// Without a header, the model reads a short list better as text.
 const FEWEST_UNHEADED_ROWS: usize = 8;
@@ -26,16 +28,19 @@ type Fields = SmallVec<[Range<usize>; 12]>;
 pub fn typed(
     scene: &Scene<'_>,
     text: &str,
-    within: Range<usize>,
+    bytes: Range<usize>,
     block: &Span,
 ) -> Option<(Range<usize>, Grid<'static>)> {
-    let mut lines = lines(text, within).peekable();
+    let mut lines = lines(text, bytes).peekable();
     while let Some(first) = lines.next() {
         let Some((separator, header)) = first_row(text, &first) else { continue };
         let mut rows = vec![(first.clone(), header)];
         while let Some(line) = lines.peek() {
-            let fields = split(text, line, separator);
-            let is_rule = !line.is_empty() && text[line.clone()].bytes().all(|byte| b"-=+|_: ".contains(&byte));
+            let fields: Fields = split(text, line, separator).collect();
+            let is_rule = !line.is_empty()
+                && text[line.clone()]
+                    .bytes()
+                    .all(|byte| matches!(byte, b'-' | b'=' | b'+' | b'|' | b'_' | b':' | b' '));
             let widths_agree = fields.len() == rows[0].1.len()
                 || !matches!(separator, Separator::Byte(b',' | b';')) && fields.len() > 1;
             if !is_rule && !widths_agree {
@@ -53,9 +58,9 @@ pub fn typed(
 }
 
 /// Each line without its quote marks and outer spaces.
-fn lines(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let (offset, mut start) = (within.start, within.start);
-    memchr::memchr_iter(b'\n', &text.as_bytes()[within.clone()]).map(move |at| offset + at).chain([within.end]).map(
+fn lines(text: &str, bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let (offset, mut start) = (bytes.start, bytes.start);
+    memchr::memchr_iter(b'\n', &text.as_bytes()[bytes.clone()]).map(move |at| offset + at).chain([bytes.end]).map(
         move |end| {
             let line = &text[std::mem::replace(&mut start, end + 1)..end];
             let own = line.trim_start_matches(['>', ' ']);
@@ -72,47 +77,54 @@ fn lines(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>>
 fn first_row(text: &str, line: &Range<usize>) -> Option<(Separator, Fields)> {
     let bytes = text.as_bytes().get(line.clone()).filter(|bytes| bytes.len() < LONGEST_LINE)?;
     let start = &bytes[..bytes.len().min(LONGEST_HEADING + 2)];
-    let at = start.windows(2).position(|pair| matches!(pair, [b'\t' | b'|' | b';' | b',', _] | b"  "))?;
+    let at = (0..start.len()).step_by(15).find_map(|from| {
+        let has = |byte| within(window(start, from), byte, byte);
+        let dividers = has(b'\t') | has(b'|') | has(b';') | has(b',') | has(b' ') & has(b' ') >> 1;
+        (dividers != 0).then(|| from + dividers.trailing_zeros() as usize)
+    });
+    let at = at.filter(|at| at + 1 < start.len())?;
     let separator = match memchr::memchr2(b'\t', b'|', bytes) {
         Some(at) => Separator::Byte(bytes[at]),
-        None if bytes.windows(2).any(|pair| pair == b"  ") => Separator::Spaces,
+        None if has_spaces(bytes, 2) => Separator::Spaces,
         None => Separator::Byte(bytes[at]),
     };
-    let fields = split(text, line, separator);
     let prose = |field: &Range<usize>| {
         field.len() > LONGEST_HEADING
             || text[field.clone()].ends_with([':', '?', '!'])
-            || text[field.clone()].contains(": ")
+            || text.as_bytes()[field.clone()].windows(2).any(|pair| pair == b": ")
     };
     let fewest = if matches!(separator, Separator::Byte(b',' | b';')) && bytes[at + 1] == b' ' { 3 } else { 2 };
-    (fields.len() >= fewest && !fields.iter().any(prose)).then_some((separator, fields))
+    let fields = split(text, line, separator).map(|field| (!prose(&field)).then_some(field));
+    Some((separator, fields.collect::<Option<Fields>>().filter(|fields| fields.len() >= fewest)?))
 }
 
 /// The trimmed bytes of each field. A separator inside double quotes is text.
-fn split(text: &str, line: &Range<usize>, separator: Separator) -> Fields {
-    let bytes = text.as_bytes();
-    let (mut fields, mut start, mut quoted) = (Fields::new(), line.start, false);
-    let mut close = |field: Range<usize>| {
-        let own = text[field.clone()].trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
-        let start = field.end - own.len();
-        if !own.is_empty() || separator != Separator::Spaces {
-            fields.push(
-                start..start + own.trim_end_matches(|letter: char| letter.is_whitespace() || letter == '"').len(),
-            );
+fn split<'a>(text: &'a str, line: &Range<usize>, separator: Separator) -> impl Iterator<Item = Range<usize>> + use<'a> {
+    let (bytes, end, mut start) = (text.as_bytes(), line.end, line.start);
+    let field_end = move |mut from: usize| loop {
+        if from >= end {
+            return end;
         }
-    };
-    for at in line.clone() {
-        quoted ^= bytes[at] == b'"';
-        let divides = match separator {
-            Separator::Byte(byte) => bytes[at] == byte,
-            Separator::Spaces => bytes[at] == b' ' && bytes.get(at + 1) == Some(&b' '),
+        let has = |byte| within(window(bytes, from), byte, byte);
+        let dividers = match separator {
+            Separator::Byte(byte) => has(byte),
+            Separator::Spaces => has(b' ') & has(b' ') >> 1,
         };
-        if divides && !quoted {
-            close(std::mem::replace(&mut start, at + 1)..at);
-        }
-    }
-    close(start..line.end);
-    fields
+        let at = from + (dividers | has(b'"')).trailing_zeros() as usize;
+        from = match bytes[..end].get(at) {
+            _ if at == from + 16 => from + 15,
+            Some(b'"') => memchr::memchr(b'"', &bytes[at + 1..end]).map_or(end, |closing| at + closing + 2),
+            _ => return at.min(end),
+        };
+    };
+    let fields = std::iter::from_fn(move || {
+        let field = (start <= end).then(|| start..field_end(start))?;
+        start = field.end + 1;
+        let is_margin = |letter: char| letter.is_whitespace() || letter == '"';
+        let own = text[field.clone()].trim_start_matches(is_margin);
+        Some(field.end - own.len()..field.end - own.len() + own.trim_end_matches(is_margin).len())
+    });
+    fields.filter(move |field| !field.is_empty() || separator != Separator::Spaces)
 }
 
 fn assemble(text: &str, rows: &[(Range<usize>, Fields)], separator: Separator, block: &Span) -> Grid<'static> {

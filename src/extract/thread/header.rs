@@ -1,10 +1,12 @@
 //! The ways that mail programs introduce a quoted message.
 
+use std::num::NonZeroU16;
 use std::ops::Range;
 
 use super::{Line, Voice, mailbox};
 use crate::extract::words::classes::{FORWARD_MARK, FROM_FIELD, OTHER_FIELD, SUBJECT_FIELD, TO_FIELD, WROTE};
 use crate::extract::words::{Classes, Lexicon};
+use crate::terms::{window, within};
 
 #[derive(Debug, Default)]
 pub(super) struct Header {
@@ -16,7 +18,6 @@ pub(super) struct Header {
     pub expects_quoting: bool,
 }
 
-const LONGEST_LABEL: usize = 16;
 /// Lotus Notes puts the author and the time above the fields, with blank lines between.
 const LONGEST_PREAMBLE: usize = 7;
 const LONGEST_HEADER: usize = 400;
@@ -61,9 +62,9 @@ fn after_rule(lines: &[Line<'_>], lexicon: &Lexicon) -> Option<Header> {
     Some(header)
 }
 
-/// A line's label, where it is that of a header field, and the text after the colon.
+/// A line's label, where it is that of a header field, and the text after the colon. No label has over 15 bytes.
 fn field<'a>(line: &Line<'a>, lexicon: &Lexicon) -> Option<(Classes, &'a str)> {
-    let colon = memchr::memchr(b':', &line.text.as_bytes()[..line.text.len().min(LONGEST_LABEL)])?;
+    let colon = NonZeroU16::new(within(window(line.text.as_bytes(), 0), b':', b':'))?.trailing_zeros() as usize;
     let label = lexicon.label(&line.text[..colon]) & (FROM_FIELD | TO_FIELD | SUBJECT_FIELD | OTHER_FIELD);
     (!label.is_empty()).then(|| (label, line.text[colon + 1..].trim_start_matches(['*', ' ', '\t'])))
 }
@@ -169,7 +170,7 @@ fn attribution(lines: &[Line<'_>], lexicon: &Lexicon) -> Option<Header> {
     }
     let text = lines[..length].iter().map(|line| line.text).collect::<Vec<_>>().join(" ");
     let words: Vec<&str> = text.trim_end_matches([':', '：', ' ']).split(' ').collect();
-    let verb = words.iter().rposition(|word| lexicon.label(word).has(WROTE)).filter(|_| words.len() <= 28)?;
+    let verb = (words.len() <= 28).then(|| words.iter().rposition(|word| lexicon.label(word).has(WROTE)))??;
     let (before, after) = (&words[..verb], &words[verb + 1..]);
     let quoting = lines[length..].iter().find(|line| !line.text.is_empty()).is_none_or(|line| line.depth > first.depth);
     // Without a date, an address or quote marks, "She wrote:" is the writer's own sentence.

@@ -7,8 +7,11 @@ const MOST: usize = 4;
 
 /// `Ruiz, Ana <ana@x>`, `Ana Ruiz [mailto:ana@x]`, `Ana Ruiz/Sales/Acme@Acme`, or either half alone.
 pub(super) fn one(text: &str) -> Mailbox {
-    let mut words = text.split(|letter: char| letter.is_whitespace() || "<>[]()\"';,".contains(letter));
-    let address = words.find(|word| word.split_once('@').is_some_and(|(_, domain)| domain.contains('.')));
+    let mut words = text.split(|letter: char| {
+        letter.is_whitespace() || matches!(letter, '<' | '>' | '[' | ']' | '(' | ')' | '"' | '\'' | ';' | ',')
+    });
+    let is_address = |word: &&str| word.bytes().skip_while(|&byte| byte != b'@').any(|byte| byte == b'.');
+    let address = text.contains('@').then(|| words.find(is_address)).flatten();
     let name = &text[..text.find(['<', '[', '(', '/', '@']).unwrap_or(text.len())];
     let bare_address = address.is_some_and(|address| text.trim_start_matches(['"', '\'', ' ']).starts_with(address));
     Mailbox {

@@ -2,22 +2,41 @@
 //!
 //! The model file stores these keys, so the function must never change.
 
+use crate::terms::folded;
+
 pub type Key = u64;
 
 pub const EMPTY: Key = 0xcbf2_9ce4_8422_2325;
+const PRIME: Key = 0x100_0000_01b3;
 
 pub const fn push_byte(key: Key, byte: u8) -> Key {
-    (key ^ byte.to_ascii_lowercase() as u64).wrapping_mul(0x100_0000_01b3)
+    (key ^ byte.to_ascii_lowercase() as u64).wrapping_mul(PRIME)
 }
 
 pub fn push_char(key: Key, letter: char) -> Key {
     folded(letter).fold(key, push_byte)
 }
 
-/// The plain letters and digits that stand for a character: `ø` is `o`, `ß` is `ss`.
-fn folded(letter: char) -> impl Iterator<Item = u8> {
-    let plain = letter.is_alphanumeric().then(|| deunicode::deunicode_char(letter)).flatten();
-    plain.unwrap_or_default().bytes().filter(u8::is_ascii_alphanumeric)
+/// The key of the first `length` bytes, which are 1 to 16 ASCII letters and digits.
+///
+/// A loop would mispredict the end of most words. So a short word is padded in front with zeros, which only
+/// multiply, and starts from the key that they turn into [`EMPTY`].
+#[inline]
+pub fn of_window(window: [u8; 16], length: usize) -> Key {
+    const BEFORE_ZEROS: [Key; 8] = {
+        const INVERSE: Key = 0xce96_5057_aff6_957b;
+        let (mut keys, mut zeros) = ([EMPTY; 8], 1);
+        while zeros < 8 {
+            keys[zeros] = keys[zeros - 1].wrapping_mul(INVERSE);
+            zeros += 1;
+        }
+        keys
+    };
+    let zeros = 8 - length.clamp(1, 8);
+    let padded = (u128::from_le_bytes(window) as u64 | 0x2020_2020_2020_2020) << (8 * zeros);
+    let key =
+        padded.to_le_bytes().iter().fold(BEFORE_ZEROS[zeros], |key, &byte| (key ^ Key::from(byte)).wrapping_mul(PRIME));
+    window.iter().take(length).skip(8).copied().fold(key, push_byte)
 }
 
 pub fn key_of(text: &str) -> Key {
@@ -58,5 +77,13 @@ mod tests {
         assert_eq!(key_of("Ó'Súilleabháin-Møller"), key_of("osuilleabhain moller"));
         assert_eq!(key_of("E\u{301}mile"), key_of("emile"));
         assert_ne!(key_of("emile"), key_of("emily"));
+    }
+
+    #[test]
+    fn a_window_gives_the_key_of_its_word() {
+        let word = "Hydro2ChloroThia";
+        for length in 1..=16 {
+            assert_eq!(of_window(word.as_bytes().try_into().unwrap(), length), key_of(&word[..length]));
+        }
     }
 }

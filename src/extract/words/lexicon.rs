@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::classes::{self, ClassNames, Classes, MAX_CLASSES};
 use super::file::{CompoundSpec, WordFile};
+use super::filter::Filter;
 use super::key::{self, Key, key_of};
 use super::token::{Case, Gap, Kind, Token, tokenise};
 use crate::source::{Problem, Source, unknown};
@@ -17,6 +18,8 @@ pub struct Lexicon {
     /// Distinct sets of classes. Entries hold an index, which keeps the table small enough to stay in cache.
     sets: Vec<Classes>,
     set_indexes: HashMap<Classes, u16>,
+    /// The first two words of each phrase. Most words can start one and few pairs do, so this spares most lookups.
+    openings: Filter,
     expansions: HashMap<Key, Key>,
     /// By their last three letters.
     suffixes: HashMap<Key, Vec<(String, Classes)>>,
@@ -49,11 +52,8 @@ const SHORTEST_STEM: usize = 2;
 impl Lexicon {
     pub fn load(sources: &[Source]) -> Result<Self, Problem> {
         let mut lexicon = Self { sets: vec![Classes::NONE], ..Self::default() };
-        lexicon.entries.reserve(1 << 16);
-        let parse = |source: &Source| {
-            toml::from_str(&source.text).map_err(|error| source.problem(error.span().unwrap_or(0..0), error.message()))
-        };
-        let files: Vec<WordFile> = sources.iter().map(parse).collect::<Result<_, _>>()?;
+        lexicon.entries.reserve(sources.iter().map(|source| source.text.len()).sum::<usize>() / 4);
+        let files: Vec<WordFile> = sources.iter().map(Source::toml).collect::<Result<_, _>>()?;
         for (source, file) in sources.iter().zip(&files) {
             lexicon.add_words(file).map_err(|cause| source_problem(source, cause))?;
         }
@@ -112,11 +112,17 @@ impl Lexicon {
             self.entries.entry(key).or_default().continues = true;
             prefix = Some(key);
         }
+        if let [first, second, ..] = tokens {
+            self.openings.add(key::join(first.key, second.key));
+        }
         let case = tokens[0].case;
         self.classify(extend(prefix, last.key), case, class);
         if last.kind == Kind::Word && inflects(class, last) {
             for form in inflections(&phrase[last.bytes()], last.key, class == classes::ORDINARY) {
                 self.classify(extend(prefix, form), case, class);
+                if let [first] = leading {
+                    self.openings.add(key::join(first.key, form));
+                }
             }
         }
     }
@@ -177,6 +183,7 @@ impl Lexicon {
         tokenise(text, from, tokens);
         let tokens = &mut tokens[first..];
         // Backwards, so that abbreviations are expanded before the phrases that hold them are looked up.
+        let mut next = key::EMPTY;
         for at in (0..tokens.len()).rev() {
             let token = &mut tokens[at];
             let entry = self.entries.get(&token.key).copied().unwrap_or_default();
@@ -187,7 +194,7 @@ impl Lexicon {
             if entry.abbreviation {
                 token.key = self.expansions.get(&token.key).copied().unwrap_or(token.key);
             }
-            if entry.continues || entry.abbreviation {
+            if self.openings.may_have(key::join(token.key, std::mem::replace(&mut next, token.key))) {
                 let longest = self.phrases(&tokens[at..]).filter(|&(length, _)| length > 1).last();
                 let (length, classes) = longest.unwrap_or_default();
                 tokens[at..at + length].iter_mut().for_each(|token| token.classes |= classes);
@@ -229,6 +236,10 @@ impl Lexicon {
 
     pub fn other_forms_of_name(&self, name: Key) -> &[Key] {
         self.nicknames.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn names_with_other_forms(&self) -> impl Iterator<Item = Key> {
+        self.nicknames.keys().copied()
     }
 
     fn set(&self, entry: Entry, case: Case) -> Classes {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::classes::Classes;
 use super::key::{self, Key};
+use crate::terms::{is_invisible, is_spaced_script, window, within};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Token {
@@ -88,12 +89,13 @@ pub fn tokenise(text: &str, from: usize, tokens: &mut Vec<Token>) {
     let mut gap = Gap::Paragraph;
     while let Some(&byte) = scanner.bytes.get(scanner.at) {
         gap = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' => scanner.word(gap),
+            b'a'..=b'z' | b'A'..=b'Z' => scanner.plain_words(gap),
             b' ' => scanner.space(gap, 1),
             b'0'..=b'9' => scanner.number(gap),
             b'\n' => scanner.line_break(gap),
             b'\t' => scanner.space(gap.max(Gap::Wide), 1),
             0..=0x1f | 0x7f => scanner.skip(gap, 1),
+            b'.' | b',' | b'(' | b')' | b'/' => scanner.mark(byte.into(), byte.into(), gap),
             _ => scanner.other(gap),
         };
     }
@@ -114,6 +116,7 @@ impl Scanner<'_> {
         self.bytes.get(at).copied().unwrap_or(0)
     }
 
+    #[inline]
     fn char(&self, at: usize) -> char {
         match self.byte(at) {
             byte @ ..0x80 => byte.into(),
@@ -177,8 +180,36 @@ impl Scanner<'_> {
         if next.is_ascii_lowercase() && line.len() >= SHORTEST_RUN_ON && last.kind == Kind::Word {
             return true;
         }
-        let label = self.bytes[self.at..].iter().take(24).take_while(|&&byte| byte != b'\n').any(|&byte| byte == b':');
-        WRAPPED.contains(&line.len()) && !(label && next.is_ascii_uppercase()) && !self.text[line].contains("   ")
+        let label =
+            || self.bytes[self.at..].iter().take(24).take_while(|&&byte| byte != b'\n').any(|&byte| byte == b':');
+        WRAPPED.contains(&line.len()) && !(next.is_ascii_uppercase() && label()) && !has_spaces(&self.bytes[line], 3)
+    }
+
+    /// Most of any text is short ASCII words with one space between them, so those are read 16 bytes at a time.
+    fn plain_words(&mut self, mut gap: Gap) -> Gap {
+        let mut start = self.at;
+        loop {
+            let window = window(self.bytes, start);
+            let lower = within(window, b'a', b'z');
+            let letters = lower | within(window, b'A', b'Z');
+            let length = letters.trailing_ones() as usize;
+            let next = window.get(length).copied().unwrap_or(b'\'');
+            if length == 0 {
+                self.at = start;
+                return gap;
+            } else if next != b' ' && matches!(next, b'0'..=b'9' | b'\'' | 0x80..) {
+                self.at = start;
+                return self.word(gap);
+            }
+            let case = [Case::Upper, Case::Title, Case::Lower]
+                [usize::from(lower & ((1 << length) - 1) != 0) + usize::from(lower & 1)];
+            self.at = start + length;
+            self.push(start, key::of_window(window, length), Kind::Word, case, gap);
+            if next != b' ' {
+                return Gap::None;
+            }
+            (start, gap) = (self.at + 1, Gap::Space);
+        }
     }
 
     fn word(&mut self, gap: Gap) -> Gap {
@@ -272,10 +303,15 @@ impl Scanner<'_> {
             '…' => '.',
             _ => letter,
         };
-        let start = self.at;
+        self.mark(letter, mark, gap)
+    }
+
+    #[inline]
+    fn mark(&mut self, letter: char, mark: char, gap: Gap) -> Gap {
+        let (start, width) = (self.at, letter.len_utf8());
         self.at += width;
         // A rule or a row of dots is one mark.
-        while self.text[self.at..].starts_with(letter) {
+        while self.char(self.at) == letter {
             self.at += width;
         }
         self.push(start, key::join(key::EMPTY, mark.into()), Kind::Mark(mark), Case::Lower, gap)
@@ -322,12 +358,15 @@ fn key_of_ascii(bytes: &[u8]) -> Key {
 
 /// Scripts without spaces are cut at every character, so that a Latin word or a number among them stands alone.
 fn is_word_letter(letter: char) -> bool {
-    letter.is_alphabetic() && letter < '\u{2e80}'
+    letter.is_alphabetic() && is_spaced_script(letter)
 }
 
-/// Combining accents, soft hyphens and zero-width characters.
-fn is_invisible(letter: char) -> bool {
-    matches!(letter, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+/// Whether the line has this many spaces in a row, which is at most four.
+pub fn has_spaces(line: &[u8], count: usize) -> bool {
+    (0..line.len()).step_by(13).any(|at| {
+        let spaces = within(window(line, at), b' ', b' ');
+        (1..count).fold(spaces, |run, shift| run & spaces >> shift) != 0
+    })
 }
 
 #[cfg(test)]

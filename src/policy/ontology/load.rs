@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use super::{Attribute, AttributeId, Ontology, Relation, Role, RoleId};
 use crate::policy::words::check_name;
-use crate::source::{Problem, Problems, Source, unknown};
+use crate::source::{Problems, Source, unknown};
 
 type Name = Spanned<String>;
 
@@ -73,7 +73,7 @@ type Words<'a, T> = BTreeMap<&'a str, Defined<'a, T>>;
 
 pub(super) fn load(sources: &[Source]) -> Result<Ontology, Problems> {
     let mut problems = Problems::default();
-    let files: Vec<_> = sources.iter().filter_map(|source| Some((source, problems.keep(parse(source))?))).collect();
+    let files: Vec<_> = sources.iter().filter_map(|source| Some((source, problems.keep(source.toml::<File>())?))).collect();
     // The words of a broken file would be reported as unknown wherever they are used.
     let files = problems.or(files)?;
 
@@ -91,10 +91,6 @@ pub(super) fn load(sources: &[Source]) -> Result<Ontology, Problems> {
     };
     ontology.privileges = loader.privileges(&ontology);
     loader.problems.or(ontology)
-}
-
-fn parse(source: &Source) -> Result<File, Problem> {
-    toml::from_str(&source.text).map_err(|error| source.problem(error.span().unwrap_or(0..0), error.message()))
 }
 
 fn entries<'a, E, T>(table: &'a BTreeMap<Name, E>, part: impl Fn(&'a E) -> &'a T) -> Vec<(&'a Name, &'a T)> {

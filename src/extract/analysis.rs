@@ -42,14 +42,16 @@ pub struct Question {
     pub sentence: usize,
     /// Indexes of recognisers.
     pub attributes: SmallVec<[usize; 4]>,
+    /// Sure to be no fact. It keeps its place in the chain, as that bears on its neighbours.
+    pub dismissed: bool,
 }
 
-/// Takes from a question the attributes that are not worth asking about.
+/// Takes from a question the attributes that are not worth asking about, or dismisses it.
 pub type Sieve<'s> = &'s dyn Fn(&Analysis<'_>, &mut Question);
 
 /// The candidates of a page, with those of the site's own patterns put over the others.
 pub fn candidates(scene: &Scene<'_>, page: &Page) -> Vec<Candidate> {
-    let (shapes, mut candidates) = (scene.shapes(), Vec::new());
+    let (shapes, mut candidates) = (scene.shapes(), Vec::with_capacity(page.tokens.len() / 16));
     for passage in &page.passages {
         shapes.find(&page.text, &page.tokens, passage.tokens.clone(), &mut candidates);
     }
@@ -108,14 +110,14 @@ impl<'a> Analysis<'a> {
         let mut questions = analysis.ask();
         questions.iter_mut().for_each(|question| sift(&analysis, question));
         questions.retain(|question| !question.attributes.is_empty());
-        questions.first()?;
+        questions.iter().find(|question| !question.dismissed)?;
         analysis.cast = Cast::of(scene, page, voices, &analysis.sentences, &analysis.candidates);
         for (attribute, recogniser) in scene.vocabulary.recognisers.iter().enumerate() {
             if questions.iter().any(|question| question.attributes.contains(&attribute)) {
                 analysis.handled[attribute] = analysis.is_handled(recogniser);
             }
         }
-        for Question { candidate, sentence, attributes } in &mut questions {
+        for Question { candidate, sentence, attributes, .. } in &mut questions {
             attributes.retain(|&mut attribute| analysis.wants(attribute, &analysis.candidates[*candidate], *sentence));
         }
         questions.retain(|question| !question.attributes.is_empty() && !analysis.is_name(question));
@@ -140,7 +142,7 @@ impl<'a> Analysis<'a> {
                     && self.scene.index.things.contains_key(&key_of(self.page.text_of(&candidate.tokens)))
             };
             if !attributes.is_empty() && self.page.passage_of(candidate.tokens.start).screened && !names_thing() {
-                questions.push(Question { candidate: number, sentence, attributes });
+                questions.push(Question { candidate: number, sentence, attributes, dismissed: false });
             }
         }
         questions
@@ -231,8 +233,8 @@ impl<'a> Analysis<'a> {
 
     /// The classes of a sentence, of those within `reach` of it, and of the title.
     pub fn around(&self, sentence: usize, reach: usize) -> Classes {
-        let near = self.sentences.iter().skip(sentence.saturating_sub(reach)).take(reach + 1 + sentence.min(reach));
-        self.title | near.map(|sentence| sentence.classes).collect()
+        let near = &self.sentences[sentence.saturating_sub(reach)..self.sentences.len().min(sentence + reach + 1)];
+        self.title | near.iter().map(|sentence| sentence.classes).collect()
     }
 
     /// The classes of the heading of the candidate's column.

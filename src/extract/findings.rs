@@ -93,11 +93,7 @@ impl<'a> Findings<'a> {
             && matches!(analysis.page.passages[sentence.passage].setting, Setting::Cell { .. });
         let listed =
             answer.owner.is_some_and(|owner| analysis.cast.entities[owner].person(&self.scene, recogniser).is_some());
-        let threshold = match (analysis.handled[answer.attribute], listed) {
-            (true, _) => recogniser.threshold,
-            (false, true) => recogniser.threshold.midpoint(recogniser.outsider_threshold),
-            (false, false) => recogniser.outsider_threshold,
-        };
+        let threshold = recogniser.threshold_for(analysis.handled[answer.attribute], listed);
         (!signed && !bare && confidence >= threshold).then_some(Answer { confidence, ..answer })
     }
 

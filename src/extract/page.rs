@@ -66,7 +66,6 @@ impl Page {
     ) {
         let (start, first) = (self.text.len(), self.tokens.len());
         self.text.push_str(text);
-        self.tokens.reserve(text.len() / 4);
         lexicon.tag(&self.text, start, &mut self.tokens);
         self.text.push('\n');
         let Some(token) = self.tokens.get_mut(first) else { return };
@@ -82,6 +81,12 @@ impl Page {
             attached,
             screened: true,
         });
+    }
+
+    pub fn reserve(&mut self, bytes: usize) {
+        self.text.reserve(bytes);
+        self.tokens.reserve(bytes / 4);
+        self.passages.reserve(16);
     }
 
     pub fn clear(&mut self) {

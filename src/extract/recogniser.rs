@@ -147,6 +147,15 @@ impl Recogniser {
         }
     }
 
+    /// `handled`: someone in the message handles the attribute. `listed`: the directory has the owner.
+    pub fn threshold_for(&self, handled: bool, listed: bool) -> f32 {
+        match (handled, listed) {
+            (true, _) => self.threshold,
+            (false, true) => self.threshold.midpoint(self.outsider_threshold),
+            (false, false) => self.outsider_threshold,
+        }
+    }
+
     /// Every kind of candidate that can be its value.
     pub fn kinds(&self) -> Classes {
         self.anywhere | self.in_context | self.beside_cue

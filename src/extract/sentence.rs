@@ -15,7 +15,7 @@ pub struct Sentence {
 }
 
 pub fn split(page: &Page) -> Vec<Sentence> {
-    let mut sentences: Vec<Sentence> = Vec::with_capacity(page.tokens.len() / 8 + 1);
+    let mut sentences: Vec<Sentence> = Vec::with_capacity(page.tokens.len() / 5 + 4);
     for (number, passage) in page.passages.iter().enumerate() {
         let (offset, tokens) = (passage.tokens.start, &page.tokens[passage.tokens.clone()]);
         let (mut start, is_prose) = (0, passage.setting == Setting::Prose);
@@ -69,15 +69,18 @@ pub fn mark_signatures(page: &Page, sentences: &mut [Sentence], is_author: impl 
             continue;
         }
         let words = || tokens.iter().filter(|token| token.kind == Kind::Word);
-        let prose =
+        let prose = || {
             words().filter(|word| word.is(FUNCTION_WORD) && !word.is(CLOSING) && !word.is_capitalised()).count() > 2
                 || words().any(|word| word.is(FIRST_PERSON | HE | SHE) && !word.is(CLOSING) && word.len() > 1)
-                || tokens.len() > LONGEST_SIGNATURE_LINE;
+                || tokens.len() > LONGEST_SIGNATURE_LINE
+        };
         let dashes = tokens.len() == 1 && tokens[0].is_mark('-') && tokens[0].len() == 2;
-        let closes = tokens[0].is(CLOSING)
-            && words().filter(|word| !word.is(CLOSING)).count() <= 1
-            && !tokens.iter().any(|token| token.kind == Kind::Number);
-        open = !prose && (open || tokens[0].gap >= Gap::Line && (dashes || closes || is_author(sentence)));
+        let closes = || {
+            tokens[0].is(CLOSING)
+                && words().filter(|word| !word.is(CLOSING)).count() <= 1
+                && !tokens.iter().any(|token| token.kind == Kind::Number)
+        };
+        open = (open || tokens[0].gap >= Gap::Line && (dashes || closes() || is_author(sentence))) && !prose();
         sentence.in_signature = open;
     }
 }

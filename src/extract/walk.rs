@@ -96,6 +96,8 @@ impl Walker<'_> {
     fn part(&mut self, reading: &Reading, number: usize, cover: Cover) {
         let part = &reading.parts[number];
         self.page.clear();
+        let length = |block: &Block| if let Block::Text(text) = block { text.text.len() } else { 0 };
+        self.page.reserve(PAGE.min(part.blocks.iter().map(length).sum::<usize>() + COVER_NOTE));
         self.attached = false;
         if let Some(subject) = cover.subject {
             self.opening(reading, subject, Setting::Subject, !cover.screened);

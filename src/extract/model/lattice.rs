@@ -109,6 +109,10 @@ pub fn steps(analysis: &Analysis<'_>, owners: &Weights, mut each: impl FnMut(Ste
 }
 
 fn value(analysis: &Analysis<'_>, number: usize, question: &Question, spot: Spot<'_>, owners: &Weights) -> Step {
+    let (subject, sentence) = (Subject::Value { question: number }, question.sentence);
+    if question.dismissed {
+        return Step { subject, sentence, symbol: 0, features: Features::default(), readings: SmallVec::new() };
+    }
     let contenders: Vec<Contender> = owner::contenders(analysis, question, spot);
     let choices = owner::choose(analysis, question, &contenders, owners);
     let evidence = Evidence::new(analysis, question, spot);
@@ -123,8 +127,8 @@ fn value(analysis: &Analysis<'_>, number: usize, question: &Question, spot: Spot
         }
     };
     Step {
-        subject: Subject::Value { question: number },
-        sentence: question.sentence,
+        subject,
+        sentence,
         symbol: feature!("shape", evidence.shape),
         features: evidence.context(),
         readings: question.attributes.iter().zip(choices).map(reading).collect(),

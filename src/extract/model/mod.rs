@@ -1,6 +1,6 @@
 //! The model that decides which candidates are facts, and whose.
 //!
-//! A sieve drops hopeless candidates, and a ranker picks the likeliest owner of each other.
+//! Two sieves drop hopeless candidates, and a ranker picks the likeliest owner of each other.
 //! Then a second-order Markov chain over the page's people, cues and
 //! candidates gives each its role (owner, cue, value or other) and the chance that the role is right. For a value,
 //! that chance is averaged with a small network's.
@@ -10,6 +10,7 @@ mod chunk;
 mod descent;
 mod features;
 mod file;
+mod fine_sieve;
 mod hmm;
 mod lattice;
 mod network;
@@ -71,7 +72,11 @@ impl Model {
 
     /// The page made ready for [`Self::answer`], unless nothing on it stands a chance.
     pub(super) fn analyse<'a>(&self, scene: Scene<'a>, page: &'a Page, voices: &[Voice]) -> Option<Analysis<'a>> {
-        Analysis::of(scene, page, voices, &|analysis, question| sieve::sift(&self.weights, analysis, question))
+        Analysis::of(scene, page, voices, &|analysis, question| {
+            sieve::sift(&self.weights, analysis, question);
+            question.dismissed =
+                question.attributes.is_empty() || fine_sieve::dismisses(&self.weights, analysis, question);
+        })
     }
 
     /// An answer for each attribute of each question, in order.

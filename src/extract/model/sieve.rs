@@ -6,7 +6,7 @@ use super::weights::Weights;
 use super::{chunk, trained_on};
 use crate::extract::analysis::{Analysis, Question};
 use crate::extract::words::classes::RARE_WORD;
-use crate::extract::words::{Classes, Kind, Token};
+use crate::extract::words::{Classes, Key, Kind, Token};
 
 /// The log-odds under which a candidate is dropped: about one in 70.
 const HOPELESS: f32 = -4.2;
@@ -15,14 +15,9 @@ pub fn features(analysis: &Analysis<'_>, question: &Question) -> Features {
     let (scene, candidate) = (&analysis.scene, &analysis.candidates[question.candidate]);
     let (before, after) = sides(analysis, question);
     let keys = |classes: Classes| scene.lexicon().names.keys(classes.without(chunk::mute()));
-    let word = |token: Option<&Token>| match token {
-        Some(token) if token.kind == Kind::Number => 1,
-        Some(token) if token.is(RARE_WORD) => 2 + token.case as u64,
-        token => token.map_or(0, |token| token.key),
-    };
     let (shape, first) =
         (chunk::shape_symbol(analysis, candidate.kinds), &analysis.page.tokens[candidate.tokens.start]);
-    let mut out = Features(Vec::with_capacity(40));
+    let mut out = Features(Vec::with_capacity(96));
     out.add(feature!("sieve"));
     out.add(feature!("sieve shape", shape, first.case));
     out.add(feature!("sieve size", shape, candidate.size.max(0.1).log2() as i32));
@@ -38,6 +33,15 @@ pub fn features(analysis: &Analysis<'_>, question: &Question) -> Features {
         out.add_each(feature!("sieve role", side), roles.map(|role| scene.vocabulary.role_keys[role.index()]));
     }
     out
+}
+
+/// A word as a feature, in which all figures are alike, and so are all rare words.
+pub fn word(token: Option<&Token>) -> Key {
+    match token {
+        Some(token) if token.kind == Kind::Number => 1,
+        Some(token) if token.is(RARE_WORD) => 2 + token.case as u64,
+        token => token.map_or(0, |token| token.key),
+    }
 }
 
 /// What one attribute adds to [`features`].
@@ -61,21 +65,34 @@ pub fn bearing(
     keys.into_iter().map(|key| (key, 1.0))
 }
 
-/// Keeps the attributes that stand a chance. A value that proves itself, or one of a site's own attribute, always does.
+/// The features as they bear on one attribute.
+pub fn row(
+    analysis: &Analysis<'_>,
+    question: &Question,
+    features: &Features,
+    attribute: usize,
+) -> impl Iterator<Item = (Key, f32)> {
+    features.of(analysis.recogniser(attribute).key).chain(bearing(analysis, question, attribute))
+}
+
+/// Keeps the attributes that stand a chance.
 pub fn sift(weights: &Weights, analysis: &Analysis<'_>, question: &mut Question) {
-    let features = features(analysis, question);
-    let mut attributes = question.attributes.clone();
-    attributes.retain(|&mut attribute| {
-        let recogniser = analysis.recogniser(attribute);
-        analysis.scene.kinds(&analysis.candidates[question.candidate], recogniser).has(recogniser.sure)
-            || weights.get(trained_on(recogniser.key)) == 0.0
-            || weights.sum(features.of(recogniser.key).chain(bearing(analysis, question, attribute))) > HOPELESS
+    let (features, mut attributes) = (features(analysis, question), question.attributes.clone());
+    attributes.retain(|&mut at| {
+        is_exempt(weights, analysis, question, at) || weights.sum(row(analysis, question, &features, at)) > HOPELESS
     });
     question.attributes = attributes;
 }
 
+/// A value that proves itself, or one of a site's own attribute, is never dropped.
+pub fn is_exempt(weights: &Weights, analysis: &Analysis<'_>, question: &Question, attribute: usize) -> bool {
+    let recogniser = analysis.recogniser(attribute);
+    analysis.scene.kinds(&analysis.candidates[question.candidate], recogniser).has(recogniser.sure)
+        || weights.get(trained_on(recogniser.key)) == 0.0
+}
+
 /// The tokens of the sentence before the candidate, and after it.
-fn sides<'a>(analysis: &Analysis<'a>, question: &Question) -> (&'a [Token], &'a [Token]) {
+pub fn sides<'a>(analysis: &Analysis<'a>, question: &Question) -> (&'a [Token], &'a [Token]) {
     let (sentence, value) =
         (&analysis.sentences[question.sentence].tokens, &analysis.candidates[question.candidate].tokens);
     let tokens = &analysis.page.tokens;

@@ -5,8 +5,8 @@ use super::descent::{Descent, Row};
 use super::lattice::{self, Step, Subject};
 use super::network::Network;
 use super::weights::Weights;
-use super::{ANY_ATTRIBUTE, Model, hmm, logistic, owner, sieve, softmax, trained_on};
-use crate::extract::analysis::{Analysis, Sieve};
+use super::{ANY_ATTRIBUTE, Model, fine_sieve, hmm, logistic, owner, sieve, softmax, trained_on};
+use crate::extract::analysis::{Analysis, Question, Sieve};
 use crate::extract::corpus::{Sample, Truth};
 use crate::extract::scene::Vocabulary;
 
@@ -29,6 +29,7 @@ pub enum Method {
 
 /// How hard each part's weights are pulled towards zero. Chosen by cross-validation.
 const SIEVE_PENALTY: f32 = 2.0;
+const FINE_SIEVE_PENALTY: f32 = 16.0;
 const OWNER_PENALTY: f32 = 4.0;
 const VALUE_PENALTY: f32 = 0.5;
 const OWNER_FOLDS: usize = 4;
@@ -45,7 +46,13 @@ pub struct Labelled {
 
 pub(in crate::extract) fn train(vocabulary: &Vocabulary, samples: &[Sample<'_>], method: Method) -> Model {
     let mut weights = Weights::default();
-    train_sieve(vocabulary, samples, &mut weights);
+    let facts =
+        train_sieve(vocabulary, samples, &|_, _| (), SIEVE_PENALTY, &mut weights, |descent, analysis, question, at| {
+            descent.row(sieve::row(analysis, question, &sieve::features(analysis, question), at))
+        });
+    for (recogniser, _) in vocabulary.recognisers.iter().zip(facts).filter(|&(_, facts)| facts >= FEWEST_EXAMPLES) {
+        weights.set(trained_on(recogniser.key), 1.0);
+    }
     let sieved = weights.clone();
     let sieve: Sieve<'_> = &|analysis, question| sieve::sift(&sieved, analysis, question);
     train_owners(vocabulary, samples, &mut weights);
@@ -71,31 +78,35 @@ pub(in crate::extract) fn train(vocabulary: &Vocabulary, samples: &[Sample<'_>],
         Method::Hmm1 | Method::Hmm2 => hmm::count(&pages, method == Method::Hmm2, &mut weights),
         Method::Crf1 | Method::Crf2 | Method::Full => train_chain(&pages, method != Method::Crf1, &mut weights),
     }
+    train_sieve(vocabulary, samples, sieve, FINE_SIEVE_PENALTY, &mut weights, |descent, analysis, question, at| {
+        descent.row(fine_sieve::row(analysis, question, &fine_sieve::features(analysis, question), at))
+    });
     Model::new(weights, if method == Method::Full { Network::train(values) } else { Network::default() })
 }
 
-/// Also notes which attributes have examples enough to be trained on.
-fn train_sieve(vocabulary: &Vocabulary, samples: &[Sample<'_>], weights: &mut Weights) {
-    let (mut descent, mut examples) = (Descent::new(SIEVE_PENALTY), Vec::new());
+/// Learns from what the `earlier` sieve lets through, and gives the number of facts of each attribute.
+fn train_sieve(
+    vocabulary: &Vocabulary,
+    samples: &[Sample<'_>],
+    earlier: Sieve<'_>,
+    penalty: f32,
+    weights: &mut Weights,
+    row: impl Fn(&mut Descent, &Analysis<'_>, &Question, usize) -> Row,
+) -> Vec<usize> {
+    let (mut descent, mut examples) = (Descent::new(penalty), Vec::new());
     let mut facts = vec![0; vocabulary.recognisers.len()];
     for sample in samples {
-        sample.analyse(vocabulary, &|_, _| (), |analysis| {
+        sample.analyse(vocabulary, earlier, |analysis| {
             for question in &analysis.questions {
                 let attribute = match sample.truth(analysis, question) {
                     Truth::Fact(label) => Some(label.attribute),
                     Truth::Outsiders(_) | Truth::Doubtful => continue,
                     Truth::Nothing => None,
                 };
-                let features = sieve::features(analysis, question);
                 for &at in &question.attributes {
                     let right = attribute == Some(analysis.recogniser(at).attribute);
                     facts[at] += usize::from(right);
-                    examples.push((
-                        descent.row(
-                            features.of(analysis.recogniser(at).key).chain(sieve::bearing(analysis, question, at)),
-                        ),
-                        right,
-                    ));
+                    examples.push((row(&mut descent, analysis, question, at), right));
                 }
             }
         });
@@ -103,9 +114,7 @@ fn train_sieve(vocabulary: &Vocabulary, samples: &[Sample<'_>], weights: &mut We
     descent.run(&examples, weights, |descent, (row, right)| {
         descent.correct(row, logistic(descent.score(row)) - f32::from(*right))
     });
-    for (recogniser, _) in vocabulary.recognisers.iter().zip(facts).filter(|&(_, facts)| facts >= FEWEST_EXAMPLES) {
-        weights.set(trained_on(recogniser.key), 1.0);
-    }
+    facts
 }
 
 /// Several contenders can be right, as when the owner is any stranger, so the loss is on their summed chance.

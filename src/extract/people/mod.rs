@@ -11,7 +11,7 @@ mod usage;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 pub use index::NameIndex;
 pub use name::{Fit, Names, given_names};
 use smallvec::SmallVec;
@@ -165,7 +165,14 @@ impl Cast {
         sentences: &[Sentence],
         candidates: &[Candidate],
     ) -> Self {
-        let mut casting = Casting { scene, page, sentences, cast: Self::default(), circle: Circle::default() };
+        let cast = Self {
+            entities: Vec::with_capacity(16),
+            mentions: Vec::with_capacity(32),
+            by_person: HashMap::with_capacity(14),
+            by_word: HashMap::with_capacity(56),
+            ..Self::default()
+        };
+        let mut casting = Casting { scene, page, sentences, cast, circle: Circle::default() };
         casting.add_speakers(voices);
         casting.add_names(candidates);
         casting.add_references();

@@ -14,6 +14,7 @@ impl Casting<'_> {
     /// Goes through the page in order, putting these mentions between those of names.
     pub(super) fn add_references(&mut self) {
         let names = std::mem::take(&mut self.cast.mentions);
+        self.cast.mentions.reserve(2 * names.len() + 16);
         self.settle_addressees(&names);
         let referring = FIRST_PERSON | SECOND_PERSON | HE | SHE | relatives() | SUBJECT_PERSON | GENERIC_PERSON;
         let (mut next, mut spoken_to) = (0, None);

@@ -15,8 +15,6 @@ pub use listed::{Listed, Listing};
 use super::words::classes::{CODE, LONG_NUMBER, MONTH, NUMBER_WORD, RARE_WORD};
 use super::words::{Classes, Gap, Key, Kind, Lexicon, Token};
 
-const OPENING_MARKS: [char; 7] = ['(', '+', '$', '£', '€', '¥', '₹'];
-
 /// A possible value. Candidates never overlap.
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -123,14 +121,17 @@ impl Shapes<'_> {
         let mut at = range.start;
         while at < range.end {
             let token = &tokens[at];
-            // Nearly every token stops here, so the tests do not short-circuit, which would mispredict.
-            let next = tokens.get(at + 1).unwrap_or(token);
-            let leads_on = (next.kind == Kind::Number) | (next.gap <= Gap::Hyphen) & next.is_alphanumeric();
-            let short_opener = (token.len() == 1) | (token.len() <= 3) & leads_on;
-            let opens = (token.kind == Kind::Word) & (token.is(openers) | short_opener)
-                | (token.kind == Kind::Number)
-                | (token.kind == Kind::Code)
-                | OPENING_MARKS.iter().fold(false, |any, &mark| any | token.is_mark(mark));
+            // Most words stop here. Only a very short one opens a code or an amount, and only before a figure.
+            let leads_on =
+                |next: &Token| (next.kind == Kind::Number) | (next.gap <= Gap::Hyphen) & next.is_alphanumeric();
+            let opens = match token.kind {
+                Kind::Word => {
+                    token.is(openers) | (token.len() == 1)
+                        || tokens.get(at + 1).is_some_and(leads_on) && token.len() <= 3
+                }
+                Kind::Mark(mark) => matches!(mark, '(' | '+' | '$' | '£' | '€' | '¥' | '₹'),
+                _ => true,
+            };
             let unannounced = || {
                 token.classes == RARE_WORD
                     && token.kind == Kind::Word

@@ -67,7 +67,7 @@ impl Thread {
     /// Splits the next text of the same part.
     pub fn segment(&mut self, text: &str, lexicon: &Lexicon) -> Vec<Zone> {
         let lines = lines(text);
-        let mut zones: Vec<Zone> = Vec::new();
+        let mut zones: Vec<Zone> = Vec::with_capacity(16);
         let mut at = 0;
         while let Some(line) = lines.get(at) {
             if let Some(header) = Header::at(&lines[at..], lexicon) {
@@ -120,7 +120,7 @@ impl Thread {
 }
 
 fn lines(text: &str) -> Vec<Line<'_>> {
-    let mut lines = Vec::with_capacity(text.len() / 32 + 1);
+    let mut lines = Vec::with_capacity(text.len() / 20 + 4);
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
         let line = &text[start..end];

@@ -73,7 +73,8 @@ type Words<'a, T> = BTreeMap<&'a str, Defined<'a, T>>;
 
 pub(super) fn load(sources: &[Source]) -> Result<Ontology, Problems> {
     let mut problems = Problems::default();
-    let files: Vec<_> = sources.iter().filter_map(|source| Some((source, problems.keep(source.toml::<File>())?))).collect();
+    let files: Vec<_> =
+        sources.iter().filter_map(|source| Some((source, problems.keep(source.toml::<File>())?))).collect();
     // The words of a broken file would be reported as unknown wherever they are used.
     let files = problems.or(files)?;
 

@@ -1,6 +1,5 @@
 //! The one pipeline: an envelope and what was read of a message, to facts and a decision. It does no I/O.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
@@ -10,11 +9,11 @@ use crate::config::Config;
 use crate::confirmation::{self, Confirmation};
 use crate::directory::Directory;
 use crate::envelope::Envelope;
-use crate::extract::{Extractor, Fact, SITE_MODEL, Span};
+use crate::extract::{Extractor, Fact, Model, Span};
 use crate::policy::ontology::Ontology;
 use crate::policy::{Decision, Files, Habits, Message, Policy, Verdict, supposed};
 use crate::read::{Block, Part, PartKind, Reading, Text};
-use crate::source::{Problem, Problems, Source};
+use crate::source::{Problems, Source};
 use crate::topic::{Catalogue, Match, Topics};
 
 /// All that screening reads. It never changes: a reload makes another.
@@ -40,14 +39,9 @@ impl Snapshot {
     pub fn of(policy: Policy, directory: Directory, config: &Config) -> Result<Self, Problems> {
         let ontology = Arc::clone(policy.ontology());
         let words = Source::read_folder(&config.folder.join("ontology/words"), "toml")?;
-        let extractor = Extractor::load(&ontology, &directory, &words, own_model(&config.folder)?.as_deref())?;
+        let extractor = Extractor::load(&ontology, &directory, &words, Model::of_site(Some(&config.folder))?)?;
         Ok(Self { ontology, policy, directory, extractor, topics: Catalogue::from_copy(config)?.index().into() })
     }
-}
-
-fn own_model(site: &Path) -> Result<Option<Vec<u8>>, Problem> {
-    let file = site.join(SITE_MODEL);
-    file.exists().then(|| std::fs::read(&file).map_err(|cause| Problem::unreadable(&file, &cause))).transpose()
 }
 
 /// What the caller knows that is in neither the message nor the snapshot.

@@ -1,6 +1,5 @@
 //! `tacit model`: trains the extraction model, measures it, and shows its workings.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use serde_json::json;
 use super::tag::Tag;
 use super::{Format, Outcome, Site};
 use crate::extract::corpus::{self, Evaluation, Organisation, Sample, Tally};
-use crate::extract::{self, Method, SHIPPED_MODEL, SITE_MODEL, Vocabulary};
+use crate::extract::{self, Method, SITE_MODEL, Vocabulary};
 use crate::policy::ontology::Ontology;
 use crate::read::text::printable;
 use crate::source::Source;
@@ -122,11 +121,7 @@ impl Workshop {
     }
 
     fn current_model(&self) -> Result<extract::Model> {
-        let own = self.folder.as_ref().map(|folder| folder.join(SITE_MODEL)).filter(|file| file.exists());
-        let bytes = own.as_ref().map(fs::read).transpose().context(SITE_MODEL)?;
-        extract::Model::from_bytes(bytes.as_deref().unwrap_or(SHIPPED_MODEL))
-            .map_err(anyhow::Error::msg)
-            .context(SITE_MODEL)
+        Ok(extract::Model::of_site(self.folder.as_deref())?)
     }
 }
 

@@ -49,15 +49,8 @@ pub struct Extractor {
 }
 
 impl Extractor {
-    /// `words` are the files of `ontology/words/`, and `model` is a site's own in place of the shipped one.
-    pub fn load(
-        ontology: &Ontology,
-        directory: &Directory,
-        words: &[Source],
-        model: Option<&[u8]>,
-    ) -> Result<Self, Problem> {
-        let model =
-            Model::from_bytes(model.unwrap_or(SHIPPED_MODEL)).map_err(|cause| Problem::new(SITE_MODEL, None, cause))?;
+    /// `words` are the files of `ontology/words/`.
+    pub fn load(ontology: &Ontology, directory: &Directory, words: &[Source], model: Model) -> Result<Self, Problem> {
         let vocabulary = Vocabulary::load(ontology, words)?;
         Ok(Self { index: Index::new(&vocabulary, directory), vocabulary: vocabulary.into(), model: model.into() })
     }

@@ -46,7 +46,7 @@ pub fn walk(scene: Scene<'_>, reading: &Reading, visitor: &mut dyn Visitor) {
         let next = reading.parts.get(number + 1).filter(|next| next.heading == part.heading).map(|next| next.kind);
         // A subject or a file name is read with what it names, if there is such a part.
         match part.kind {
-            PartKind::Subject => cover.subject = Some(number),
+            PartKind::Subject => (cover.subject, cover.screened) = (Some(number), false),
             PartKind::Body if cover.body.is_some_and(|first| same_words(&reading.parts[first], part)) => continue,
             _ => {}
         }

@@ -8,7 +8,8 @@ use crate::store::Key;
 
 /// With the body, these are all that can carry a fact or change how the body reads. Postfix and content filters
 /// add and rewrite other headers.
-const CONTENT_FIELDS: [&str; 4] = ["Subject", "Content-Type", "Content-Transfer-Encoding", "Content-Disposition"];
+const CONTENT_FIELDS: [&str; 5] =
+    ["Subject", "Thread-Topic", "Content-Type", "Content-Transfer-Encoding", "Content-Disposition"];
 
 /// What a token is bound to.
 pub(super) fn digest(message: &[u8]) -> [u8; 32] {

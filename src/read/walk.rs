@@ -96,7 +96,9 @@ impl<'a> Walk<'a> {
 
     fn message(&mut self, site: Site, bytes: &[u8]) {
         let entity = Entity::parse(bytes);
-        let site = self.heading(site, entity.headers.heading());
+        let heading = entity.headers.heading();
+        let topic = Some(entity.headers.thread_topic()).filter(|topic| !heading.subject.contains(topic));
+        let site = self.heading(site, heading);
         let nesting_left = usize::from(self.limits.nesting.get()).saturating_sub(site.depth);
         let (leaves, failures) = mime::leaves(entity, nesting_left, self.parts_left);
         let body_path = site.path_to("body");
@@ -111,6 +113,9 @@ impl<'a> Walk<'a> {
                     self.leaf(Site { path: &site.path_to(&name), kind: PartKind::Attachment, ..site }, leaf);
                 }
             }
+        }
+        if let Some(topic) = topic {
+            self.line(Site { path: &site.path_to("thread topic"), kind: PartKind::Subject, ..site }, &topic);
         }
         for failure in failures {
             self.unread(site, failure);

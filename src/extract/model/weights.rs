@@ -95,7 +95,7 @@ mod tests {
         let (mut rng, mut weights, mut map) = (fastrand::Rng::with_seed(2), Weights::default(), BTreeMap::new());
         let keys = || (0..3).flat_map(|upper| (0..20).map(move |lower| (upper << 16) | (lower * 3400)));
         for _ in 0..60 {
-            let (key, weight) = (keys().nth(rng.usize(..60)).unwrap(), f32::from(rng.i8(..)) + 0.5);
+            let (key, weight) = (keys().nth(rng.usize(..60)).unwrap(), f32::from(rng.i8(-60..60)) + 0.5);
             weights.set(key, weight);
             map.insert(key, weight);
         }

@@ -10,6 +10,9 @@ pub(super) fn at(cursor: Cursor<'_>) -> Option<Found> {
     let attached_mark = |at, mark| cursor.attached(at).is_some_and(|token| token.is_mark(mark));
     let Some(size) = parse(cursor.text(0)) else { return skip(1) };
     let found = |length, kinds| Some(Found { length, kinds, size });
+    if let Some(number) = with_exponent(cursor) {
+        return Some(number);
+    }
     if attached_mark(1, ':')
         && cursor.attached(2).is_some_and(|minutes| minutes.kind == Kind::Number && minutes.len() == 2)
     {
@@ -35,6 +38,16 @@ pub(super) fn at(cursor: Cursor<'_>) -> Option<Found> {
         return found(length, FRACTION);
     }
     found(1, if size >= 1000.0 && cursor.text(0).len() > 4 { AMOUNT } else { NUMBER })
+}
+
+/// `9.1E+01`, as a spreadsheet or a statistics program may write 91.
+fn with_exponent(cursor: Cursor<'_>) -> Option<Found> {
+    cursor.attached(1).filter(|_| cursor.text(1).starts_with(['e', 'E']))?;
+    let is_whole = |length: usize| !cursor.attached(length).is_some_and(|next| next.is_alphanumeric());
+    (2..=cursor.tokens.len().min(4)).filter(|&length| is_whole(length)).find_map(|length| {
+        let size: f64 = cursor.text_of_first(length).parse().ok().filter(|size| *size < 1e9)?;
+        Some(Found { length, kinds: if size >= 10_000.0 { AMOUNT } else { NUMBER }, size })
+    })
 }
 
 /// A currency sign or code, then the amount.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use toml::Spanned;
 
-type Lists = BTreeMap<String, Vec<String>>;
+type Lists = BTreeMap<Spanned<String>, Vec<String>>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,9 +25,9 @@ pub struct WordFile {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CompoundSpec {
-    pub class: String,
-    pub first: Vec<String>,
+    pub class: Spanned<String>,
+    pub first: Vec<Spanned<String>>,
     #[serde(default)]
-    pub between: Vec<String>,
-    pub last: Vec<String>,
+    pub between: Vec<Spanned<String>>,
+    pub last: Vec<Spanned<String>>,
 }

@@ -1,6 +1,7 @@
 //! Every word and phrase of the ontology, found with one lookup for each token.
 
 use foldhash::HashMap;
+use toml::Spanned;
 
 use super::classes::{self, ClassNames, Classes, MAX_CLASSES};
 use super::file::{CompoundSpec, WordFile};
@@ -55,35 +56,36 @@ impl Lexicon {
         lexicon.entries.reserve(sources.iter().map(|source| source.text.len()).sum::<usize>() / 4);
         let files: Vec<WordFile> = sources.iter().map(Source::toml).collect::<Result<_, _>>()?;
         for (source, file) in sources.iter().zip(&files) {
-            lexicon.add_words(file).map_err(|cause| source_problem(source, cause))?;
+            lexicon.add_words(source, file)?;
         }
         // These name words and classes from any file.
         for (source, file) in sources.iter().zip(files) {
             file.abbreviations.iter().for_each(|(short, long)| lexicon.add_abbreviation(short, long));
             for compound in &file.compounds {
-                lexicon.add_compound(compound).map_err(|cause| source_problem(source, cause))?;
+                lexicon.add_compound(source, compound)?;
             }
             lexicon.kin_relations.extend(file.kin_relations);
         }
         Ok(lexicon)
     }
 
-    fn add_words(&mut self, file: &WordFile) -> Result<(), String> {
+    fn add_words(&mut self, source: &Source, file: &WordFile) -> Result<(), Problem> {
         for (name, phrases) in &file.classes {
-            self.add_class(name, phrases)?;
+            self.add_class(name.get_ref(), phrases).map_err(|cause| source.problem(name.span(), cause))?;
         }
         for (name, suffixes) in &file.suffixes {
-            let class = self.add_class(name, &[])?;
+            let mistake = |cause| source.problem(name.span(), cause);
+            let class = self.add_class(name.get_ref(), &[]).map_err(mistake)?;
             for suffix in suffixes.iter().map(|suffix| key::fold(suffix)) {
-                let tail =
-                    last_three(&suffix).ok_or_else(|| format!("the suffix `{suffix}` has under three letters"))?;
+                let tail = last_three(&suffix)
+                    .ok_or_else(|| mistake(format!("the suffix `{suffix}` has under three letters")))?;
                 self.suffixes.entry(tail).or_default().push((suffix, class));
             }
         }
         for (name, nicknames) in &file.nicknames {
             for nickname in nicknames {
-                self.nicknames.entry(key_of(nickname)).or_default().push(key_of(name));
-                self.nicknames.entry(key_of(name)).or_default().push(key_of(nickname));
+                self.nicknames.entry(key_of(nickname)).or_default().push(key_of(name.get_ref()));
+                self.nicknames.entry(key_of(name.get_ref())).or_default().push(key_of(nickname));
             }
         }
         Ok(())
@@ -159,22 +161,27 @@ impl Lexicon {
         }
     }
 
-    fn add_compound(&mut self, spec: &CompoundSpec) -> Result<(), String> {
-        let class = self.add_class(&spec.class, &[])?;
-        let (first, between, last) =
-            (self.classes(&spec.first)?, self.classes(&spec.between)?, self.classes(&spec.last)?);
+    fn add_compound(&mut self, source: &Source, spec: &CompoundSpec) -> Result<(), Problem> {
+        let class =
+            self.add_class(spec.class.get_ref(), &[]).map_err(|cause| source.problem(spec.class.span(), cause))?;
+        let classes = |names: &[Spanned<String>]| -> Result<Classes, Problem> {
+            names
+                .iter()
+                .map(|name| self.class(name.get_ref()).map_err(|cause| source.problem(name.span(), cause)))
+                .collect()
+        };
+        let (first, between, last) = (classes(&spec.first)?, classes(&spec.between)?, classes(&spec.last)?);
         self.compounds.push(Compound { class, first, between, last });
         Ok(())
     }
 
     /// The classes with these names.
     pub fn classes(&self, names: &[String]) -> Result<Classes, String> {
-        names
-            .iter()
-            .map(|name| {
-                self.names.find(name).ok_or_else(|| unknown("word class or value shape", name, self.names.all()))
-            })
-            .collect()
+        names.iter().map(|name| self.class(name)).collect()
+    }
+
+    fn class(&self, name: &str) -> Result<Classes, String> {
+        self.names.find(name).ok_or_else(|| unknown("word class or value shape", name, self.names.all()))
     }
 
     /// Appends the tokens of `text[from..]`, each with its own classes and those of the phrases that it is in.
@@ -254,16 +261,6 @@ impl Lexicon {
         let suffixes = last_three(word).and_then(|tail| self.suffixes.get(&tail));
         suffixes.into_iter().flatten().filter(|(suffix, _)| ends_with(suffix)).map(|&(_, class)| class).collect()
     }
-}
-
-/// The cause quotes the name at fault, which leads to its line.
-fn source_problem(source: &Source, cause: String) -> Problem {
-    let at = cause
-        .split('`')
-        .nth(1)
-        .and_then(|name| source.text.find(&format!("{name}\"")).or_else(|| source.text.find(name)))
-        .unwrap_or(0);
-    source.problem(at..at, cause)
 }
 
 fn extend(prefix: Option<Key>, next: Key) -> Key {
@@ -347,8 +344,9 @@ mod tests {
 
     #[test]
     fn a_mistake_names_the_file_and_the_cause() {
-        let unknown = load("[[compounds]]\nclass = 'a'\nfirst = ['mony']\nlast = []").unwrap_err().to_string();
-        assert!(unknown.contains("words.toml") && unknown.contains("did you mean `money`"), "{unknown}");
+        let unknown =
+            load("# 'mony'\n[[compounds]]\nclass = 'a'\nfirst = ['mony']\nlast = []").unwrap_err().to_string();
+        assert!(unknown.starts_with("words.toml:4") && unknown.contains("did you mean `money`"), "{unknown}");
         assert!(load("[classes]\n\na = [1]").unwrap_err().to_string().starts_with("words.toml:3"));
     }
 }

@@ -33,6 +33,7 @@ enum Field {
     Cc,
     Bcc,
     Subject,
+    ThreadTopic,
     Date,
     MessageId,
     InReplyTo,
@@ -42,12 +43,13 @@ enum Field {
     Disposition,
 }
 
-const FIELDS: [(&str, Field); 12] = [
+const FIELDS: [(&str, Field); 13] = [
     ("from", Field::From),
     ("to", Field::To),
     ("cc", Field::Cc),
     ("bcc", Field::Bcc),
     ("subject", Field::Subject),
+    ("thread-topic", Field::ThreadTopic),
     ("date", Field::Date),
     ("message-id", Field::MessageId),
     ("in-reply-to", Field::InReplyTo),
@@ -157,17 +159,21 @@ impl<'a> Headers<'a> {
             to: self.mailboxes(Field::To),
             cc: self.mailboxes(Field::Cc),
             bcc: self.mailboxes(Field::Bcc),
-            subject: self.subject(),
+            subject: self.text(Field::Subject),
             message_id: self.ids(Field::MessageId).next(),
             references,
             date: date.filter(|date| date.is_valid()).map(|date| date.to_timestamp()),
         }
     }
 
-    /// Mail programs differ on which of two subjects they show, so all are kept.
-    fn subject(&self) -> String {
-        let texts =
-            self.all(Field::Subject).filter_map(|raw| parse(raw, |stream| stream.parse_unstructured()).into_text());
+    /// Outlook keeps a thread's first subject here, also after the sender has taken something out of it.
+    pub fn thread_topic(&self) -> String {
+        self.text(Field::ThreadTopic)
+    }
+
+    /// Mail programs differ on which of two such headers they show, so all are kept.
+    fn text(&self, field: Field) -> String {
+        let texts = self.all(field).filter_map(|raw| parse(raw, |stream| stream.parse_unstructured()).into_text());
         texts.map(Cow::into_owned).reduce(|all, next| all + "\n" + &next).unwrap_or_default()
     }
 

@@ -93,3 +93,10 @@ fn a_number_exported_as_a_decimal_still_names_its_owner() {
     let shown = site.run(&["check", "a.eml", "--to", "mlin@example.edu"]).exits(1).stdout;
     assert!(shown.contains("grade of praman"), "{shown}");
 }
+
+#[test]
+fn a_number_in_exponent_form_is_one_value() {
+    let sheet = "Name,Mark\nPriya Raman,8.7E+01\nMei Lin,7.4e1\nJonas Keller,5.800000e+01";
+    let marks = "jkeller grade 5.800000e+01; mlin grade 7.4e1; praman grade 8.7E+01";
+    assert_facts(&Site::new(), &[(attached("dokafor", "list.csv", "text/csv", sheet), marks)]);
+}

@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod demo;
 mod directory;
+mod extract;
 mod init;
 mod operations;
 mod policy;

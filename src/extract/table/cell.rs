@@ -133,7 +133,12 @@ impl<'a> Cells<'a> {
         }
         let of_people =
             cells.clone().any(|(_, text)| self.is_listed(text) || self.is_person(text) && !self.is_label(text));
-        (!of_people).then(|| Headings(cells.map(|(column, text)| (column, self.classes(text))).collect()))
+        (!of_people).then(|| self.headings(row))
+    }
+
+    /// The classes of each cell of a row that is known to be a header.
+    pub fn headings(&mut self, row: Row<'_>) -> Headings {
+        Headings(row.cells().map(|(column, text)| (column, self.classes(text))).collect())
     }
 
     fn is_listed(&mut self, text: &str) -> bool {

@@ -81,7 +81,10 @@ fn read_rows(walker: &mut Walker<'_>, grid: &Grid<'_>, voice: usize, may_split: 
         }
         if at < TOP || at % NOW_AND_THEN == 0 || header.is_some() {
             if let Some((turned, end)) = grid.turned(at, &mut cells)
-                && let Some(roster) = Roster::at(walker, &turned, 0, cells.header(turned.table.row(0)), &mut cells)
+                && let labels = turned.table.row(0)
+                // One label alone would pass for a title.
+                && let labels = cells.header(labels).or_else(|| (labels.cells().len() == 1).then(|| cells.headings(labels)))
+                && let Some(roster) = Roster::at(walker, &turned, 0, labels, &mut cells)
             {
                 let read = roster.read(walker, &turned, 0, voice, &mut cells);
                 (read..turned.table.len()).for_each(|row| push_row(walker, &turned, row, &NO_HEADINGS, voice));

@@ -80,7 +80,11 @@ impl PeopleColumns {
         };
         let owner = number
             .and_then(|number| cells.identified(number))
-            .or_else(|| cells.named(name.as_deref()?))
+            .or_else(|| match cells.named(name.as_deref()?) {
+                listed @ Some(RowOwner::Listed(_)) => listed,
+                // A column headed "Student" or "Username" may hold logins.
+                other => cells.identified(name.as_deref()?).or(other),
+            })
             .or_else(anonymous)?;
         Some((owner, name))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cell::{Cells, person_headings};
+use super::cell::{Cells, has_digit, person_headings};
 use super::column::{self, Background, Ground};
 use super::people::{PeopleColumns, starts_with_person};
 use super::{CellFact, Grid, Headings, NO_HEADINGS, RowOwner, push_cells, push_row};
@@ -50,10 +50,14 @@ impl Roster {
             return None;
         }
         let mut sample: Vec<Row<'_>> = (first_row..table.len()).take(SAMPLE).map(|row| table.row(row)).collect();
-        sample.retain(|row| {
-            !row.cells().take(1).any(|(_, text)| cells.classes(text).has(SUMMARY_LABEL) && cells.name(text).is_none())
-        });
-        let (headed, headings) = (headings.is_some(), headings.unwrap_or_default());
+        let (headed, mut headings) = (headings.is_some(), headings.unwrap_or_default());
+        // "Points possible" right under the header says what the columns that it fills hold.
+        for row in &sample {
+            let Some(label) = summary_label(*row, cells) else { break };
+            let filled = headings.0.iter_mut().filter(|(column, _)| row.get(*column).is_some_and(has_digit));
+            filled.for_each(|(_, classes)| *classes |= label & walker.scene.vocabulary.headings);
+        }
+        sample.retain(|row| summary_label(*row, cells).is_none());
         // The columns' content is sampled further down, so that one that starts empty is not passed over.
         let spread = (first_row..table.len()).skip(SAMPLE).step_by(1 + table.len() / SAMPLE).map(|row| table.row(row));
         let columns = sorted(
@@ -218,6 +222,12 @@ impl Roster {
     }
 }
 
+/// The classes of the row's first cell, if that is a label such as "Average" and not a person.
+fn summary_label(row: Row<'_>, cells: &mut Cells<'_>) -> Option<Classes> {
+    let (_, text) = row.cells().next()?;
+    Some(cells.classes(text)).filter(|classes| classes.has(SUMMARY_LABEL) && cells.name(text).is_none())
+}
+
 /// The classes of the page's subject and file name, and of the text at its top and just above the table.
 fn surroundings(page: &Page) -> (Classes, Classes) {
     let titles = page.passages.iter().take(3).filter(|passage| passage.setting.is_title());
@@ -238,9 +248,7 @@ fn second_header_row(row: Row<'_>, upper: &Headings, cells: &mut Cells<'_>) -> O
     let short = row.cells().all(|(_, text)| text.len() <= 24 && cells.identified(text).is_none());
     let header =
         cells.header(row).filter(|header| nameless || name_column.is_none() && header.all().has(person_headings()));
-    header.or_else(|| {
-        (nameless && short).then(|| Headings(row.cells().map(|(column, text)| (column, cells.classes(text))).collect()))
-    })
+    header.or_else(|| (nameless && short).then(|| cells.headings(row)))
 }
 
 /// A heading of the upper row spans the columns up to the next, as it does when its cell was merged.

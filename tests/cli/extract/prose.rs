@@ -80,7 +80,10 @@ fn a_name_that_is_also_a_word_is_a_name_only_where_it_is_used_as_one() {
 #[test]
 fn a_directory_without_roles_hides_nothing() {
     let site = Site::new();
-    site.write("directory/people.csv", "id,given_name,family_name,emails,roles\nd,Dana,Okafor,d@example.edu,\np,Priya,Raman,p@example.edu,\n");
+    site.write(
+        "directory/people.csv",
+        "id,given_name,family_name,emails,roles\nd,Dana,Okafor,d@example.edu,\np,Priya,Raman,p@example.edu,\n",
+    );
     site.write("directory/relations.csv", "subject,relation,object\n");
     site.write("directory/groups.csv", "address,member\n");
     assert_facts(&site, &from("d", "all", &[("Priya Raman's grade on the midterm was B+.", "p grade B+")]));

@@ -26,6 +26,7 @@ fn a_gradebook_reads_alike_in_every_layout() {
         "Name,Room,Name,Mark\nPriya Raman,1,Cell biology,87\nMei Lin,2,Cell biology,74\nJonas Keller,3,Genetics,58",
         "Name,Exam (max 100)\nPriya Raman,87\nMei Lin,74\nJonas Keller,58\nTom Becker,#DIV/0!",
         "Username,Midterm Points Grade <Numeric MaxPoints:100 Weight:30>\npraman,87\nmlin,74\njkeller,58",
+        "Student,Section,Cell diagram (10231)\n  Points Possible,,100\nPriya Raman,B,87\nMei Lin,B,74\nJonas Keller,A,58",
         "Name,Mark\n1. Priya Raman,87\n2. Mei Lin,74\n3) Jonas Keller,58",
         "Name,Mark\nPriya Raman,８７\nＭｅｉ Ｌｉｎ,７４\nJonas Keller,58",
         "Priya Raman,87\nMei Lin,74\nJonas Keller,58",

@@ -73,7 +73,8 @@ fn outsiders_may_be_told_their_own_affairs_and_no_others() {
 
 #[test]
 fn a_subject_that_outlook_kept_after_it_was_edited_is_screened() {
-    let with_topic = |subject| format!("Thread-Topic: Mei Lin has epilepsy\n{}", mail("nquinn", "radler", subject, "Thanks."));
+    let with_topic =
+        |subject| format!("Thread-Topic: Mei Lin has epilepsy\n{}", mail("nquinn", "radler", subject, "Thanks."));
     let found = "mlin condition epilepsy";
     assert_facts(&Site::new(), &[(with_topic("RE: Rooms"), found), (with_topic("RE: Mei Lin has epilepsy"), found)]);
 }

@@ -1,52 +1,18 @@
 //! A million people through the real daemon: how long it takes to start, its memory, and mail during a reload.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use tacit::milter::client::{Client, Reply};
 use tacit::milter::{self, Mail};
 
+use crate::site::{self, tacit, write_people};
+
 const PEOPLE: usize = 1_000_000;
-const STAFF: usize = 50_000;
-const COURSES: usize = 20_000;
-
-fn name(random: &mut fastrand::Rng, distinct: u64) -> String {
-    let mut letters = fastrand::Rng::with_seed(random.u64(..distinct));
-    (0..letters.usize(4..10)).map(|at| if at == 0 { letters.uppercase() } else { letters.lowercase() }).collect()
-}
-
-/// Each has two addresses and a number, and is on one list. Students take three courses; staff teach one and have a manager.
-fn write_people(folder: &Path) {
-    fs::create_dir_all(folder).unwrap();
-    let create = |name| BufWriter::new(File::create(folder.join(name)).unwrap());
-    let [mut people, mut relations, mut groups] = ["people.csv", "relations.csv", "groups.csv"].map(create);
-    writeln!(people, "id,given_name,family_name,emails,roles,student_id").unwrap();
-    writeln!(relations, "subject,relation,object").unwrap();
-    writeln!(groups, "address,member").unwrap();
-    let random = &mut fastrand::Rng::with_seed(1);
-    for at in 0..PEOPLE {
-        let (given, family, number) = (name(random, 20_000), name(random, 200_000), 20_000_000 + at);
-        let role = if at < STAFF { "faculty" } else { "student" };
-        writeln!(people, "p{at},{given},{family},p{at}@example.edu;{given}.{family}{at}@home.example,{role},{number}")
-            .unwrap();
-        writeln!(groups, "list{}@example.edu,p{at}", at % COURSES).unwrap();
-        if at < STAFF {
-            writeln!(relations, "p{at},teaches,C{}\np{},manages,p{at}", at % COURSES, at / 10).unwrap();
-        } else {
-            (0..3).for_each(|_| writeln!(relations, "p{at},enrolled_in,C{}", random.usize(..COURSES)).unwrap());
-        }
-    }
-}
-
-fn tacit(site: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tacit"));
-    command.env_remove("TACIT_CONFIG").current_dir(site).args(args).stdout(Stdio::null());
-    command
-}
 
 fn megabytes(process: u32, field: &str) -> u64 {
     let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
@@ -83,7 +49,10 @@ fn longest_wait(address: &str, done: impl Fn() -> bool) -> Duration {
 
 fn measure(label: &str, site: &Path, people: &Path) {
     let start = Instant::now();
-    let mut daemon = tacit(site, &["serve", "--milter", "inet:127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut daemon = tacit(site, &["serve", "--milter", "inet:127.0.0.1:0", "--console", "127.0.0.1:0"])
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut log = BufReader::new(daemon.stderr.take().unwrap()).lines().map(Result::unwrap);
     let address = log.find_map(|line| Some(line.split_once("listening on inet:")?.1.to_string())).unwrap();
     let (started, peak, held) = (start.elapsed(), megabytes(daemon.id(), "VmHWM"), megabytes(daemon.id(), "VmRSS"));
@@ -113,15 +82,14 @@ pub fn run() {
         ("`directory/`", "directory", ""),
         ("the copy of a source", "export", "directory.csv.export.folder = 'export'"),
     ] {
-        let site = tempfile::TempDir::new().unwrap();
+        let site = site::init();
         let site = site.path();
-        assert!(tacit(site, &["init", ".", "--domain", "example.edu"]).status().unwrap().success());
         fs::write(
             site.join("tacit.toml"),
             format!("domains = ['example.edu']\ndirectory.refresh_seconds = 10\n{settings}\n"),
         )
         .unwrap();
-        write_people(&site.join(folder));
+        write_people(&site.join(folder), PEOPLE);
         assert!(tacit(site, &["directory", "refresh"]).status().unwrap().success());
         measure(label, site, &site.join(folder).join("people.csv"));
     }

@@ -6,6 +6,7 @@
 mod console;
 mod directory;
 mod formats;
+mod growth;
 #[path = "../../tests/cli/support/http.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod http;
@@ -15,6 +16,7 @@ mod package;
 mod policy;
 #[path = "../../tests/cli/read/samples.rs"]
 mod samples;
+mod site;
 mod stages;
 mod topic;
 
@@ -25,6 +27,7 @@ const AREAS: &[(&str, fn())] = &[
     ("console", console::run),
     ("directory", directory::run),
     ("formats", formats::run),
+    ("growth", growth::run),
     ("policy", policy::run),
     ("stages", stages::run),
     ("topic", topic::run),

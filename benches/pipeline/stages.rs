@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tacit::config::Config;
@@ -12,12 +11,12 @@ use tacit::read::{Reader, Reading};
 use tacit::screen::{Context, Snapshot};
 
 use crate::median_time;
+use crate::site::{self, PROGRAM};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_tacit");
 const HEADERS: &str = "From: dokafor@example.edu\nTo: lmarin@example.edu\nSubject: Notes\n";
 
 /// The bodies of the held-out mail without their labels, and whether each holds a fact.
-fn bodies(corpus: &Path) -> Vec<(String, bool)> {
+pub fn bodies(corpus: &Path) -> Vec<(String, bool)> {
     let label = regex::Regex::new(r"\{\{([^|]*)\|[^}]*\}\}").unwrap();
     let files = walkdir::WalkDir::new(corpus.join("held-out")).sort_by_file_name().into_iter().flatten();
     let text: String = files.filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
@@ -33,15 +32,7 @@ fn attached(name: &str, content: &str) -> Vec<String> {
 }
 
 pub fn run() {
-    let (site, corpus) = (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus"));
-    let init = Command::new(PROGRAM)
-        .arg("init")
-        .arg(site.path())
-        .args(["--domain", "example.edu"])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .status();
-    assert!(init.unwrap().success());
+    let (site, corpus) = (site::init(), Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus"));
     for file in fs::read_dir(corpus.join("demo/directory")).unwrap().flatten() {
         fs::copy(file.path(), site.path().join("directory").join(file.file_name())).unwrap();
     }

@@ -62,8 +62,8 @@ fn run<T: Send>(
     let progress = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(200));
     let named: foldhash::HashSet<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    let (mut found, mut failures) = (found.peekable(), 0);
-    while found.peek().is_some() {
+    let (mut found, mut failures) = (found.fuse(), 0);
+    let mut next_batch = || {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_MESSAGES && bytes < BATCH_BYTES {
             match found.next() {
@@ -78,14 +78,23 @@ fn run<T: Send>(
                 None => break,
             }
         }
-        let one = |(source, bytes): (String, Vec<u8>)| {
-            let done = work(read(&reader, any_file || named.contains(&source), source, &bytes));
-            progress.inc(1);
-            done
-        };
-        let (texts, results): (Vec<_>, Vec<_>) = batch.into_par_iter().map(one).unzip();
-        progress.suspend(|| super::print(texts.concat()))?;
-        results.into_iter().for_each(&mut tally);
+        batch
+    };
+    let one = |(source, bytes): (String, Vec<u8>)| {
+        let done = work(read(&reader, any_file || named.contains(&source), source, &bytes));
+        progress.inc(1);
+        done
+    };
+    let mut batch = next_batch();
+    while !batch.is_empty() {
+        let mut done: (Vec<String>, Vec<T>) = Default::default();
+        // Files are opened by one thread, so the others work meanwhile.
+        batch = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| done = batch.into_par_iter().map(one).unzip());
+            next_batch()
+        });
+        progress.suspend(|| super::print(done.0.concat()))?;
+        done.1.into_iter().for_each(&mut tally);
     }
     ensure!(failures == 0, "{failures} of the files could not be opened");
     io::stdout().flush()?;

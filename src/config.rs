@@ -8,7 +8,7 @@ use std::{fs, io};
 pub use domains::Domains;
 use serde::Deserialize;
 
-use crate::{audit, console, directory, health, hold, milter, notify, read, store};
+use crate::{audit, console, directory, health, history, hold, milter, notify, read, store};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +32,8 @@ pub struct Config {
     pub notices: notify::Settings,
     #[serde(default)]
     pub hold: hold::Settings,
+    #[serde(default)]
+    pub history: history::Settings,
     #[serde(default)]
     pub store: store::Settings,
     #[serde(default)]

@@ -106,11 +106,14 @@ impl Confirmation {
             && self.has_all_at_fault(snapshot, report)
     }
 
-    fn has_all_at_fault(&self, snapshot: &Snapshot, Report { reading, facts, topics, decision, .. }: &Report) -> bool {
+    fn has_all_at_fault(&self, snapshot: &Snapshot, report: &Report) -> bool {
+        let Report { reading, facts, topics, decision, habits, questions, .. } = report;
         let subject = |fact: &Fact| (fact.owner.clone(), fact.attribute);
         let at_fault: HashSet<_> = decision.violations.iter().map(|found| subject(&facts[found.fact])).collect();
         let is_partial = decision.violation_count > decision.violations.len();
-        let facts = facts.iter().filter(|fact| is_partial || at_fault.contains(&subject(fact)));
+        // History can stop facts that are no violation.
+        let is_doubted = habits.unusual || !questions.is_empty();
+        let facts = facts.iter().filter(|fact| is_partial || is_doubted || at_fault.contains(&subject(fact)));
         let mut wording = facts.map(|fact| as_worded(snapshot, fact)).chain(reading.unread.iter().map(as_unread));
         let had = |print| self.prints.wording.contains(&print);
         wording.all(had) && topics.iter().map(|found| as_matched(reading, found)).all(had)

@@ -30,6 +30,7 @@ pub struct Daemon {
     server: Server<Gate>,
     watch: Watch,
     recorder: Task,
+    learner: Task,
     audits: Task,
     courier: Option<Task>,
     console: Option<Task>,
@@ -76,6 +77,7 @@ impl Daemon {
         Ok(Self {
             audits: Task(end_audits.clone(), tokio::spawn(Arc::clone(&desk).keep_audits(end_audits))),
             console,
+            learner: learn(Arc::clone(&desk), Arc::clone(&gate)),
             health: watch_health(health.into(), config.metrics.listen.as_ref()).await,
             topics: tokio::spawn(topic::follow(Arc::clone(&desk), Arc::clone(&gate))),
             started_with: config,
@@ -162,11 +164,17 @@ impl Daemon {
             courier.stop("the outbox").await;
         }
         spawn_blocking(move || self.server.stop(DEADLINE)).await?;
+        self.learner.stop("the senders' history").await;
         self.recorder.stop("the record").await;
         self.audits.stop("the audit's sample").await;
         self.health.stop("the watch on the database").await;
         Ok(())
     }
+}
+
+fn learn(desk: Arc<Desk>, gate: Arc<Gate>) -> Task {
+    let stop = CancellationToken::new();
+    Task(stop.clone(), tokio::spawn(async move { gate.history.run(&gate, desk.store(), stop).await }))
 }
 
 /// Mail matters more than the console, so a port that is taken stops only that.

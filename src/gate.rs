@@ -14,6 +14,7 @@ use tracing::{error, info, warn};
 use crate::config::Config;
 use crate::envelope::Envelope;
 use crate::health::COUNTS;
+use crate::history::{History, Lesson, Seen};
 use crate::hold::{self, Desk, Recorder, Screened};
 use crate::milter::{Answer, Filter, Mail};
 use crate::notify::Reply;
@@ -24,6 +25,9 @@ use crate::store;
 
 /// Postfix has its answer within this, whatever the message and whatever the database does.
 pub const DEADLINE: Duration = Duration::from_secs(44);
+
+/// How long history may hold up a message that could be delivered without it.
+const RECALL: Duration = Duration::from_secs(2);
 
 /// How messages are read, and in what time.
 struct Means {
@@ -64,6 +68,9 @@ pub struct Gate {
     max_message: usize,
     desk: Arc<Desk>,
     recorder: Recorder,
+    pub history: History,
+    /// Held from adding up a sender's hour until the message counts in it, so that pieces sent at once add up too.
+    adding_up: Mutex<()>,
     runtime: Handle,
 }
 
@@ -128,6 +135,8 @@ impl Gate {
             reader,
             means: Means::REAL,
             max_message,
+            history: History::new(desk.store().key()),
+            adding_up: Mutex::default(),
             desk,
             recorder,
             runtime,
@@ -174,11 +183,36 @@ impl Gate {
         if self.takes_as_reply(job, &report.reading)? {
             return Ok(Answer::Discard);
         }
+        let adds_up = live.config.history.enabled && !report.decision.violations.is_empty();
+        let turn = async { tokio::time::timeout(RECALL, self.adding_up.lock()).await };
+        let _turn = adds_up.then(|| self.runtime.block_on(turn));
+        report = self.in_light_of_history(job, report)?;
         if matches!(report.decision.verdict, Verdict::Warn | Verdict::Hold) {
             let confirmations = self.wait(job, self.desk.confirmations(&report.reading, Timestamp::now()))?;
             report = report.in_light_of(&live.snapshot, envelope, &Context { confirmations, ..Context::now() });
         }
         self.carry_out(job, &report)
+    }
+
+    /// Mail that would be delivered does not wait long for the database, and then goes without its sender's past.
+    fn in_light_of_history(&self, job: &Job, report: Report) -> Result<Report, Failure> {
+        let (Live { config, snapshot }, store) = (&*job.live, self.desk.store());
+        let mut recalled = None;
+        if report.turns_on_past(snapshot, &job.envelope) && !store.is_down() {
+            let patience = if report.decision.verdict.stops() { self.means.deadline } else { RECALL };
+            let recalling = self.history.recall(store, &config.history, job.seen(&report));
+            match self.wait(job, async { Ok(tokio::time::timeout(patience, recalling).await) }) {
+                Ok(Ok(Ok(found))) => recalled = found,
+                Ok(Ok(Err(error))) => warn!(queue_id = job.mail.queue_id, %error, "cannot read the sender's history"),
+                Err(failure) if report.decision.verdict == Verdict::Warn => return Err(failure),
+                _ => warn!(queue_id = job.mail.queue_id, "the sender's history did not come in time"),
+            }
+        }
+        Ok(self.history.inform(snapshot, &job.envelope, report, recalled))
+    }
+
+    fn lesson(&self, job: &Job, report: &Report) -> Option<Lesson> {
+        self.history.lesson(&job.live.config.history, job.seen(report), Timestamp::now())
     }
 
     /// Carries out a reply to a notice. It ends here, unless it is in doubt or is for someone else too.
@@ -235,6 +269,7 @@ impl Gate {
                 self.recorder.add(screened.event());
             }
             self.desk.sample_delivery(&screened);
+            self.lesson(job, report).into_iter().for_each(|lesson| self.history.learn(lesson));
             return Ok(Answer::Deliver);
         }
         if self.wait(job, self.desk.is_second_pass(mail, envelope, &live.snapshot.directory))? {
@@ -245,7 +280,9 @@ impl Gate {
             self.recorder.add(screened.event());
             return Ok(Answer::Refuse { code: 550, status: "5.7.1", lines: screened.refusal() });
         }
-        let id = self.wait(job, self.desk.keep(mail, screened.case(), screened.event()))?;
+        let mut case = screened.case();
+        case.lesson = self.lesson(job, report);
+        let id = self.wait(job, self.desk.keep(mail, case, screened.event()))?;
         info!(queue_id, %verdict, id, "waiting");
         Ok(Answer::Discard)
     }
@@ -264,6 +301,10 @@ impl Gate {
 }
 
 impl Job {
+    fn seen<'a>(&'a self, report: &'a Report) -> Seen<'a> {
+        Seen { snapshot: &self.live.snapshot, envelope: &self.envelope, report }
+    }
+
     fn screen(&self, reading: Reading) -> Report {
         screen(&self.live.snapshot, &self.envelope, reading, &Context::now())
     }

@@ -15,6 +15,7 @@ pub mod envelope;
 pub mod extract;
 pub mod gate;
 pub mod health;
+pub mod history;
 pub mod hold;
 pub mod milter;
 pub mod notify;

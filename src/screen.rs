@@ -10,6 +10,7 @@ use crate::confirmation::{self, Confirmation};
 use crate::directory::Directory;
 use crate::envelope::Envelope;
 use crate::extract::{Extractor, Fact, Model, Span};
+use crate::history::Question;
 use crate::policy::ontology::Ontology;
 use crate::policy::{Decision, Files, Habits, Message, Policy, Verdict, supposed};
 use crate::read::{Block, Part, PartKind, Reading, Text};
@@ -69,6 +70,8 @@ pub struct Report {
     pub confirmed: Option<Confirmation>,
     /// What the decision knew from the sender's history.
     pub habits: Habits,
+    /// About the recipients whose surprise stops it.
+    pub questions: Vec<Question>,
 }
 
 impl Report {
@@ -77,8 +80,14 @@ impl Report {
         self.habits.unusual
     }
 
+    /// Whether the sender's past mail could change the verdict, and so is worth fetching.
+    pub fn turns_on_past(&self, snapshot: &Snapshot, envelope: &Envelope) -> bool {
+        // The day makes no difference to this.
+        snapshot.policy.heeds_past(&self.message(envelope, Date::ZERO))
+    }
+
     /// All that the rules know of it.
-    pub fn message<'a>(&'a self, envelope: &'a Envelope, today: Date) -> Message<'a> {
+    fn message<'a>(&'a self, envelope: &'a Envelope, today: Date) -> Message<'a> {
         Message {
             envelope,
             facts: &self.facts,
@@ -123,7 +132,7 @@ pub fn screen(snapshot: &Snapshot, envelope: &Envelope, mut reading: Reading, co
         habits: Habits::NONE,
     };
     let decision = snapshot.policy.decide(&snapshot.directory, &message);
-    Report { reading, facts, topics, decision, confirmed: None, habits: Habits::default() }
+    Report { reading, facts, topics, decision, confirmed: None, habits: Habits::default(), questions: Vec::new() }
         .in_light_of(snapshot, envelope, context)
 }
 

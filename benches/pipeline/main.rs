@@ -7,6 +7,7 @@ mod console;
 mod directory;
 mod formats;
 mod growth;
+mod history;
 #[path = "../../tests/cli/support/http.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod http;
@@ -28,7 +29,10 @@ const AREAS: &[(&str, fn())] = &[
     ("directory", directory::run),
     ("formats", formats::run),
     ("growth", growth::run),
+    ("history", history::cost::run),
+    ("insiders", history::insiders::run),
     ("policy", policy::run),
+    ("slips", history::slips::run),
     ("stages", stages::run),
     ("topic", topic::run),
 ];

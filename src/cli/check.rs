@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::batch::{self, Stored};
+use super::history::Opened;
 use super::{Format, Outcome, Site};
 use crate::directory::address;
 use crate::envelope::Envelope;
@@ -53,12 +54,17 @@ impl Check {
                 Catalogue::file(&config).display()
             );
         }
+        let history = Opened::if_any(&config);
         let work = |Stored { source, named, mut envelope, reading }| {
             envelope.sender = self.from.clone().unwrap_or(envelope.sender);
             if !self.to.is_empty() {
                 envelope.recipients.clone_from(&self.to);
             }
             let report = screen(&snapshot, &envelope, reading, &context);
+            let report = match &history {
+                Some(history) => history.inform(&snapshot, &envelope, report),
+                None => report,
+            };
             let checked = Checked { snapshot: &snapshot, source: &source, envelope: &envelope, report: &report };
             let text = match self.format {
                 Format::Json => format!("{}\n", checked.as_json()),
@@ -124,12 +130,22 @@ impl Checked<'_> {
             json!({"recipient": found.recipient, "owner": null, "attribute": "topic", "topic": &**topic, "copied": is_copy,
                    "place": {"part": reading.parts[*part].name}, "rule": found.rule, "reason": found.reason})
         });
+        let Report { habits, questions, .. } = self.report;
+        let recipient = |(number, address): (usize, &String)| {
+            let meant =
+                questions.iter().find(|asked| asked.recipient == *address).and_then(|asked| asked.meant.as_ref());
+            let mut recipient = json!({"address": address, "surprise": habits.surprise_at(number)});
+            meant.into_iter().for_each(|meant| recipient["did_you_mean"] = json!(meant));
+            recipient
+        };
         json!({
             "source": self.source,
             "verdict": decision.verdict,
             "held_back": decision.held_back,
             "sender": self.envelope.sender,
-            "recipients": self.envelope.recipients.iter().map(|address| json!({"address": address})).collect::<Value>(),
+            "recipients": self.envelope.recipients.iter().enumerate().map(recipient).collect::<Value>(),
+            "unusual_sender": habits.unusual,
+            "exposed_owners_in_hour": decision.exposed_owners + habits.exposed_before,
             "facts": facts.iter().map(fact).collect::<Value>(),
             "topics": Match::names(topics),
             "violations": decision.violations.iter().map(violation).chain(of_topics).collect::<Value>(),
@@ -193,6 +209,7 @@ impl Checked<'_> {
                 ground.reason
             )
         }));
+        lines.extend(self.report.questions.iter().map(|question| format!("  {}", printable(&question.to_string()))));
         lines.join("\n") + "\n"
     }
 

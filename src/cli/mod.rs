@@ -8,6 +8,7 @@ mod demo;
 mod directory;
 mod doctor;
 mod held;
+mod history;
 mod init;
 mod manual;
 mod marks;
@@ -47,6 +48,7 @@ enum Command {
     Demo(demo::Demo),
     Serve(serve::Serve),
     Held(held::Held),
+    History(history::Command),
     Why(why::Why),
     Doctor(doctor::Doctor),
     Store(store::Command),
@@ -75,6 +77,7 @@ impl Cli {
             Command::Demo(command) => command.run(),
             Command::Serve(command) => command.run(&self.site),
             Command::Console(command) => command.run(&self.site),
+            Command::History(command) => command.run(&self.site),
             Command::Why(command) => command.run(&self.site),
             Command::Doctor(command) => command.run(&self.site),
             Command::Manual(command) => command.run(),
@@ -129,8 +132,12 @@ pub enum Format {
 }
 
 /// For the commands that use the database. Mail is screened on other threads, so two workers are plenty.
+fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()
+}
+
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(work)
+    runtime()?.block_on(work)
 }
 
 /// Who is at the terminal, for the record. The name can be set at will, so the user id goes with it.

@@ -151,6 +151,7 @@ fn all_names(config: &Config, given: Vec<String>) -> Result<BTreeSet<String>> {
 
 async fn erase(config: &Config, names: &BTreeSet<String>) -> Result<Outcome> {
     let store = open(config).await?;
+    crate::history::forget(&store, names).await?;
     let mut change = store.change().await?;
     let Erased { disclosures, messages, unsettled } = change.erase(names).await?;
     let done = format!("Erased {disclosures} disclosures and {messages} stored messages.");

@@ -22,6 +22,7 @@ mod server;
 mod settings;
 mod sign_in;
 mod topics;
+mod unusual;
 mod upload;
 
 use std::sync::Arc;
@@ -67,6 +68,8 @@ pub fn routes() -> Vec<Route> {
         get("/topics/{id}", Supervise, topics::show),
         post("/topics/{id}", Supervise, topics::change),
         post("/topics/{id}/documents", Supervise, topics::teach),
+        get("/unusual", Review, unusual::list).tab("Unusual"),
+        post("/unusual/{id}", Review, unusual::close),
         get("/dashboard", SignedIn, dashboard::show).tab("Dashboard"),
         get("/policy", Edit, policy::show).tab("Policy"),
         post("/policy", Edit, policy::work),

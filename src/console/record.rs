@@ -75,7 +75,7 @@ impl Console {
         Page::new("Record", &Record { user, fields, events, older, verified })
     }
 
-    fn name_of(&self, owner: &str) -> Option<String> {
+    pub(super) fn name_of(&self, owner: &str) -> Option<String> {
         let live = self.live();
         let directory = &live.snapshot.directory;
         directory

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::audit;
 use crate::confirmation::Prints;
 use crate::envelope::Envelope;
+use crate::history::{Lesson, Question};
 use crate::milter::Path;
 use crate::policy::Purpose;
 
@@ -37,6 +38,9 @@ pub struct Case {
     pub unlisted: usize,
     pub exposed_owners: usize,
     pub grounds: Vec<Ground>,
+    pub questions: Vec<Question>,
+    /// What history learns, if it is released.
+    pub lesson: Option<Lesson>,
     /// The recipients who may have the message as it is.
     pub permitted: Vec<String>,
     /// The recipients at fault that are lists.

@@ -234,6 +234,7 @@ impl Desk {
         if finished {
             let state = if entry.case.delivered.is_empty() { State::Waiting } else { State::Released };
             self.enter(&mut entry, state, Timestamp::now());
+            teach(change, &entry.case).await?;
             if entry.case.refused.is_empty() {
                 self.tell_sender(change, &entry, News::Sent).await?;
             } else {
@@ -245,6 +246,15 @@ impl Desk {
         }
         Ok(change.update_held(&entry).await?)
     }
+}
+
+/// History learns of the recipients who have the message, and of its owners only if one at fault is among them.
+async fn teach(change: &mut Change<'_>, case: &Case) -> Result<()> {
+    let Some(lesson) = case.lesson.clone() else { return Ok(()) };
+    let delivered: foldhash::HashSet<_> = case.delivered.iter().collect();
+    let exposes = case.permitted.iter().filter(|to| delivered.contains(to)).count() < delivered.len();
+    let has_it = |number| case.envelope.recipients.get(number).is_some_and(|to: &String| delivered.contains(to));
+    Ok(change.add_sent(&lesson.released(has_it, exposes)).await?)
 }
 
 fn log(claim: &Claim<Parcel>, fates: &[Fate]) {

@@ -154,6 +154,9 @@ impl Desk {
         let mut entry = Entry { id, state: State::Waiting, verdict, received, due: received, case };
         self.enter(&mut entry, State::Waiting, received);
         change.add_held(&entry, &entry.case.envelope.sender, identity.as_bytes(), &mail.bytes).await?;
+        if let Some(lesson) = entry.case.lesson.as_ref().filter(|lesson| !lesson.sent.exposed.is_empty()) {
+            change.add_exposure(&entry.id, &lesson.sender, &lesson.sent.exposed).await?;
+        }
         change.record(&[event]).await?;
         self.tell_sender(&mut change, &entry, News::Stopped).await?;
         if verdict == Verdict::Hold {
@@ -166,6 +169,7 @@ impl Desk {
     /// Reminds senders, expires the mail that has waited too long, and deletes what is past recovery.
     pub async fn sweep(&self, now: Timestamp) -> Result<()> {
         self.store.purge(now).await?;
+        self.store.shorten_history(self.config.load().history.horizon(now)).await?;
         self.store.shorten_record(now - days(self.config.load().store.record_days.get())).await?;
         for id in self.store.overdue(now).await? {
             let (mut change, mut entry) = self.begin(&id).await?;

@@ -117,6 +117,7 @@ impl<'a> Screened<'a> {
             unlisted: by_fact.len().saturating_sub(MOST_FINDINGS),
             exposed_owners: decision.exposed_owners,
             grounds: grounds.collect(),
+            questions: self.report.questions.clone(),
             permitted: decision.permitted(self.envelope).into_iter().map(Into::into).collect(),
             lists: decision.denied.iter().filter(is_list).cloned().collect(),
             purposes: decision.purposes.clone(),

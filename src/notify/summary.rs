@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::wording::{MOST, addresses, day, sentence};
+use super::wording::{MOST, addresses, day, one_line, sentence};
 use crate::hold::{Case, Choice, Entry, Finding};
 use crate::policy::Verdict;
 use crate::store::State;
@@ -158,6 +158,7 @@ impl Account {
             let parts = ground.unread.iter().map(|(part, cause)| format!("{part}: {cause}"));
             remarks.push((sentence(&ground.reason), parts.collect()));
         }
+        remarks.extend(case.questions.iter().map(|question| (one_line(&question.to_string()), Vec::new())));
         Self { groups, remarks }
     }
 }

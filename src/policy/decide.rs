@@ -63,7 +63,7 @@ impl Policy {
         message: &Message<'_>,
         monitored: Monitored,
     ) -> (Decision, Deciding) {
-        let watches_all = self.scopes.has(Stage::Sending, Matter::Message);
+        let watches_all = self.scopes.watches(Matter::Message, message.habits.most_surprise());
         if message.facts.is_empty() && message.topics.is_empty() && message.unread.is_empty() && !watches_all {
             return (Decision { revision: self.revision.clone(), ..Decision::default() }, Deciding::new());
         }
@@ -153,12 +153,9 @@ impl<'a> Deliberation<'a> {
     fn run(mut self) -> (Decision, Deciding) {
         let (faults, put_off) = self.faults();
         self.scene.exposed_owners.set(self.decision.exposed_owners);
+        self.scene.violations.set(self.decision.violation_count + self.decision.topic_violations.len());
         faults.into_iter().for_each(|fault| self.sentence(fault));
-        for item in (0..self.items.len())
-            .filter(|&item| self.scene.policy.scopes.has(Stage::Sending, self.items[item].0.matter))
-        {
-            self.sendings(item).for_each(|sent| _ = self.give_verdicts(Stage::Sending, sent));
-        }
+        self.judge_sendings();
         self.catch_up(put_off);
         if self.decision.verdict.stops() {
             self.settle_stop();
@@ -171,6 +168,30 @@ impl<'a> Deliberation<'a> {
 
     fn sendings(&self, item: usize) -> impl Iterator<Item = Sent> + use<'a> {
         self.scene.blocks.iter().enumerate().map(move |(block, found)| Sent { item, block, who: found.all })
+    }
+
+    /// Once a list is stopped, and the verdict can get no stricter, its other members are not asked about.
+    fn judge_sendings(&mut self) {
+        let (scopes, surprise) = (&self.scene.policy.scopes, self.message.habits.most_surprise());
+        let mut stopped_lists = HashSet::default();
+        for (item, (Item { matter, .. }, _)) in self.items.iter().enumerate() {
+            if !scopes.watches(*matter, surprise) {
+                continue;
+            }
+            let strictest = scopes.strictest(Stage::Sending, *matter).max(Verdict::Hold);
+            for sent in self.sendings(item) {
+                let list = self.scene.blocks[sent.block].sole_source().filter(|_| self.scene.blocks.len() > 1);
+                let is_settled = |list| self.decision.verdict >= strictest && stopped_lists.contains(&list);
+                if list.is_some_and(|list| {
+                    is_settled(list) || !scopes.watches(*matter, self.message.habits.surprise_at(list))
+                }) {
+                    continue;
+                }
+                let before = self.stopped.len();
+                self.give_verdicts(Stage::Sending, sent);
+                stopped_lists.extend(list.filter(|_| self.stopped.len() > before));
+            }
+        }
     }
 
     fn inquiry(&self, sent: Sent) -> Inquiry<'a> {
@@ -233,7 +254,7 @@ impl<'a> Deliberation<'a> {
         for PutOff { item, blocks } in put_off {
             let is_denied = self.scene.blocks[blocks.start].sole_source().is_some_and(|list| denied.contains(&list));
             let matter = self.items[item].0.matter;
-            let strictest = self.scene.policy.scopes.strictest(matter).max(Verdict::Hold);
+            let strictest = self.scene.policy.scopes.strictest(Stage::Fault, matter).max(Verdict::Hold);
             for block in blocks {
                 if is_denied && self.decision.verdict >= strictest {
                     break;

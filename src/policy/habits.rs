@@ -16,6 +16,10 @@ pub struct Habits {
 impl Habits {
     pub const NONE: &Self = &Self { surprise: Vec::new(), exposed_before: 0, unusual: false };
 
+    pub(super) fn most_surprise(&self) -> f32 {
+        self.surprise.iter().copied().fold(0.0, f32::max)
+    }
+
     /// Of the envelope's recipient with this index.
     pub fn surprise_at(&self, recipient: usize) -> f32 {
         self.surprise.get(recipient).copied().unwrap_or_default()
@@ -23,11 +27,16 @@ impl Habits {
 }
 
 impl Policy {
-    /// Whether the sender's past mail could change the verdict, and so is worth fetching.
+    /// Whether some rule about what this message holds asks about the sender's past mail.
     pub fn heeds_past(&self, message: &Message<'_>) -> bool {
         let facts = message.facts.iter().map(|fact| Matter::Fact(fact.attribute));
         let unread = message.unread.iter().map(|unread| Matter::Unread(unread.reason));
-        facts.chain(unread).chain([Matter::Message]).any(|matter| self.heeding_past.binary_search(&matter).is_ok())
+        let topic = message.topics.first().map(|_| Matter::Topic);
+        facts
+            .chain(unread)
+            .chain(topic)
+            .chain([Matter::Message])
+            .any(|matter| self.heeding_past.binary_search(&matter).is_ok())
     }
 
     /// Whether the rule of this name asks about the surprise at a recipient.

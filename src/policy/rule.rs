@@ -295,6 +295,7 @@ pub enum Measure {
     Owners,
     ExposedOwners,
     ExposedOwnersInHour,
+    Violations,
     Confidence,
     Surprise,
     /// 1 or 0. It is written `sender is unusual`.
@@ -302,13 +303,14 @@ pub enum Measure {
 }
 
 impl Measure {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Recipients,
         Self::OutsideRecipients,
         Self::OutsideDomains,
         Self::Owners,
         Self::ExposedOwners,
         Self::ExposedOwnersInHour,
+        Self::Violations,
         Self::Confidence,
         Self::Surprise,
     ];
@@ -327,6 +329,7 @@ impl Measure {
             Self::ExposedOwners => "exposed_owners",
             Self::Confidence => "confidence",
             Self::ExposedOwnersInHour => "exposed_owners_in_hour",
+            Self::Violations => "violations",
             Self::Surprise => "surprise",
             Self::UnusualSender => "unusual_sender",
         }

@@ -54,11 +54,12 @@ impl Store {
 }
 
 impl Change<'_> {
-    /// Erases what the record says about the person who has these `names` (an id and addresses), and the settled mail
+    /// Erases what the record and their own history say about the person who has these `names` (an id and addresses), and the settled mail
     /// that is about them or from them.
     pub async fn erase(&mut self, names: &BTreeSet<String>) -> Result<Erased> {
         let (mut erased, mut settled) = (Erased::default(), BTreeSet::new());
         for name in names {
+            self.erase_history(name).await?;
             let owner = self.key.index("owner", name);
             let query = sqlx::query_as(
                 "SELECT id, state FROM held WHERE sender_key = $1

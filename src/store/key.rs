@@ -84,6 +84,11 @@ impl Key {
         self.indexing.iter().fold([purpose.as_bytes(), &[0], data.as_ref()].concat(), rehash)
     }
 
+    /// A secret that a new key does not change, for hashes that are stored only inside sealed data.
+    pub fn lasting(&self, purpose: &str) -> [u8; 32] {
+        blake3::derive_key(purpose, &self.indexing[0])
+    }
+
     pub(super) fn is_or_follows(&self, earlier: &Self) -> bool {
         self.indexing.starts_with(&earlier.indexing)
     }

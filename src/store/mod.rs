@@ -17,11 +17,13 @@ mod outbox;
 mod record;
 mod rounds;
 mod senders;
+mod sent;
 mod shelf;
 mod tables;
 mod tallies;
 mod tickets;
 mod topics;
+mod unusual;
 mod verify;
 
 use std::io;
@@ -44,6 +46,7 @@ pub use marks::{Mark, Truth};
 pub use outbox::{Claim, Pass};
 pub use record::{Detail, Disclosure, Event, Kind};
 pub use senders::Batch;
+pub use sent::{Extent, SentRow};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 pub use shelf::Shelf;
@@ -61,6 +64,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("console", include_str!("migrations/0002_console.sql")),
     ("senders", include_str!("migrations/0003_senders.sql")),
     ("topics", include_str!("migrations/0004_topics.sql")),
+    ("history", include_str!("migrations/0005_history.sql")),
     ("audits", include_str!("migrations/0006_audits.sql")),
 ];
 

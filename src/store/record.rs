@@ -50,6 +50,8 @@ pub enum Kind {
     /// Its cost of a miss was changed.
     TopicTuned,
     TopicRemoved,
+    /// One about an unusual sender.
+    FindingClosed,
     AuditDrawn,
     /// An auditor's finding on a delivered message.
     FoundProper,
@@ -84,6 +86,7 @@ impl Kind {
             Self::TopicTaught => "topic_taught",
             Self::TopicTuned => "topic_tuned",
             Self::TopicRemoved => "topic_removed",
+            Self::FindingClosed => "finding_closed",
             Self::AuditDrawn => "audit_drawn",
             Self::FoundProper => "found_proper",
             Self::FoundViolation => "found_violation",

@@ -9,7 +9,7 @@ use super::{Change, Key, Result, Store, new_id};
 /// The news that goes into one notice.
 pub struct Batch(Vec<u8>);
 
-fn unseal<T: DeserializeOwned>(key: &Key, table: &str, rows: Vec<(String, Vec<u8>)>) -> Result<Vec<T>> {
+pub(super) fn unseal<T: DeserializeOwned>(key: &Key, table: &str, rows: Vec<(String, Vec<u8>)>) -> Result<Vec<T>> {
     rows.into_iter().map(|(id, sealed)| key.open((table, &id), sealed)).collect()
 }
 

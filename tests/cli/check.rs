@@ -31,7 +31,10 @@ fn a_violation_says_which_fact_where_for_whom_and_why() {
         json!([violation["recipient"], violation["place"]]),
         json!(["mlin@example.edu", {"part": "body", "line": 3}])
     );
-    assert_eq!(report["recipients"], json!([{"address": "lmarin@example.edu"}, {"address": "mlin@example.edu"}]));
+    assert_eq!(
+        report["recipients"],
+        json!([{"address": "lmarin@example.edu", "surprise": 0.0}, {"address": "mlin@example.edu", "surprise": 0.0}])
+    );
 
     let text = site.run(&["check", "a.eml"]).exits(1).stdout;
     assert!(

@@ -7,6 +7,7 @@ mod console;
 mod demo;
 mod directory;
 mod extract;
+mod history;
 mod init;
 mod operations;
 mod policy;

@@ -1,6 +1,7 @@
 //! `tacit demo`: sample mail through the real milter, on a site that lasts as long as the command.
 
 mod audits;
+mod habits;
 mod past;
 mod relay;
 
@@ -59,6 +60,7 @@ impl Demo {
             OpenOptions::new().append(true).open(site.path().join(file))?.write_all(rows.as_bytes())?;
         }
         let mut config = Config::load(&file)?;
+        config.history.unusual_senders = true;
         let socket = site.path().join("milter");
         config.milter.listen = Listen::Unix(socket.clone());
         let stays = self.stay || self.console.is_some() || io::stdout().is_terminal();
@@ -85,6 +87,7 @@ async fn stay(daemon: &mut Daemon) -> Result<()> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     ensure!(daemon.has_console(), "the console cannot listen on {}", daemon.live().config.console.listen);
     past::invent(daemon, "gito").await?;
+    habits::invent(daemon).await?;
     daemon.start_sending();
     let link = sign_in_link(daemon.desk().store(), &daemon.live(), "gito", "/").await?;
     print(format_args!(

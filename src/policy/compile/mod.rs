@@ -277,6 +277,7 @@ impl<'a> Compiler<'a> {
             "unread" => all_unread().collect(),
             "message" => vec![Matter::Message],
             "topic" => vec![Matter::Topic],
+            "anything" => ontology.attributes().map(Matter::Fact).collect(),
             name => {
                 let attributes = self.keep(ontology.privilege(name).map_err(|cause| (name, cause)));
                 attributes.unwrap_or_default().iter().copied().map(Matter::Fact).collect()
@@ -314,7 +315,7 @@ impl<'a> Compiler<'a> {
     /// A rule that stops every attribute, whoever its owner is, stops topics too. One that allows has to name them.
     fn extend_to_topics(&self, rule: &mut Rule) {
         let is_of_a_fact = |test: &&Test| {
-            matches!(test, Test::Compare(Measure::Owners | Measure::ExposedOwners, ..))
+            matches!(test, Test::Compare(Measure::Owners | Measure::ExposedOwners | Measure::ExposedOwnersInHour, ..))
                 || test.terms().iter().any(|term| matches!(term, Term::Owner | Term::Course))
         };
         if matches!(rule.effect, Effect::Deny | Effect::Verdict(_, Occasion::Violation))
@@ -330,7 +331,8 @@ impl<'a> Compiler<'a> {
     fn check_parties(&mut self, rule: &Rule) {
         let tests = tests_under(&rule.clauses, &self.definitions);
         let mentions = |wanted: &[Term]| tests.iter().flat_map(|test| test.terms()).any(|term| wanted.contains(term));
-        let counts_violations = tests.iter().any(|test| matches!(test, Test::Compare(Measure::ExposedOwners, ..)));
+        let counts_violations =
+            tests.iter().any(|test| matches!(test, Test::Compare(Measure::ExposedOwners | Measure::Violations, ..)));
         let asks_history = tests.iter().any(|test| {
             matches!(test, Test::Compare(Measure::ExposedOwnersInHour | Measure::Surprise | Measure::UnusualSender, ..))
         });
@@ -343,7 +345,7 @@ impl<'a> Compiler<'a> {
         } else if matches!(rule.effect, Effect::Protect | Effect::NeverNotify) && mentions(&[Term::Recipient]) {
             "this rule is about the whole message, so it has no one recipient"
         } else if counts_violations && !comes_last {
-            "`exposed_owners` counts violations, so only a verdict or `may release` rule can use it"
+            "`exposed_owners` counts violations, as `violations` does, so only a verdict or `may release` rule can use it"
         } else if asks_history && !comes_last {
             "history does not decide who may know what, so only a verdict or `may release` rule can ask about it"
         } else {

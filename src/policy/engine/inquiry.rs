@@ -222,6 +222,7 @@ impl<'a> Inquiry<'a> {
             Measure::OutsideDomains => self.scene.reach().outside_domains as f32,
             Measure::Owners => self.scene.owners as f32,
             Measure::ExposedOwners => self.scene.exposed_owners.get() as f32,
+            Measure::Violations => self.scene.violations.get() as f32,
             Measure::Confidence => self.item.confidence,
             Measure::ExposedOwnersInHour => (self.scene.exposed_owners.get() + habits.exposed_before) as f32,
             Measure::UnusualSender => habits.unusual.into(),

@@ -217,6 +217,7 @@ pub struct Scene<'a> {
     pub habits: &'a Habits,
     /// Counted between the run that finds violations and the run that gives verdicts.
     pub exposed_owners: Cell<usize>,
+    pub violations: Cell<usize>,
     reach: OnceCell<Reach>,
     pub(super) sender_keys: OnceCell<Vec<Key>>,
 }
@@ -284,6 +285,7 @@ impl<'a> Scene<'a> {
             topics: Vec::new(),
             habits: Habits::NONE,
             exposed_owners: Cell::new(0),
+            violations: Cell::new(0),
             reach: OnceCell::new(),
             sender_keys: OnceCell::new(),
         }

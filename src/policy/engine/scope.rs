@@ -15,7 +15,7 @@ use super::scene::{Party, Scene};
 use crate::directory::{Node, address};
 use crate::policy::Verdict;
 use crate::policy::ontology::{RelationId, RoleId};
-use crate::policy::rule::{Clause, Definition, Effect, Link, Matter, Rule, Standard, Term, Test};
+use crate::policy::rule::{Clause, Comparison, Definition, Effect, Link, Matter, Measure, Rule, Standard, Term, Test};
 
 /// Past this many, to list someone's relations costs more than to try the clauses about them.
 const MOST_LINKS: usize = 48;
@@ -53,6 +53,8 @@ struct Scope {
     general: Vec<ClauseId>,
     filed: HashMap<Key, Vec<ClauseId>>,
     strictest: Verdict,
+    /// None of its clauses holds for a recipient who surprises less.
+    least_surprise: Option<f32>,
 }
 
 #[derive(Debug, Default)]
@@ -64,9 +66,11 @@ impl Scopes {
         for (index, rule) in rules.iter().enumerate() {
             for (number, clause) in rule.clauses.iter().enumerate() {
                 let choices = Filing { definitions, depth: 0 }.choices(clause, rule.effect.standard());
+                let least = Filing { definitions, depth: 0 }.least_surprise(clause);
                 for &matter in &rule.matters {
                     let scope = scopes.0.entry((Stage::of(&rule.effect), matter)).or_default();
                     scope.file((index, number), &choices);
+                    scope.least_surprise = Some(scope.least_surprise.map_or(least, |other| other.min(least)));
                     if let Effect::Verdict(verdict, _) = rule.effect {
                         scope.strictest = scope.strictest.max(verdict);
                     }
@@ -76,13 +80,14 @@ impl Scopes {
         scopes
     }
 
-    pub fn has(&self, stage: Stage, matter: Matter) -> bool {
-        self.0.contains_key(&(stage, matter))
+    /// Whether any rule could give a verdict on sending this, where no recipient surprises more than so.
+    pub fn watches(&self, matter: Matter, surprise: f32) -> bool {
+        self.0.get(&(Stage::Sending, matter)).is_some_and(|scope| scope.least_surprise <= Some(surprise))
     }
 
-    /// Of the verdicts that any rule gives a fault in this matter.
-    pub fn strictest(&self, matter: Matter) -> Verdict {
-        self.0.get(&(Stage::Fault, matter)).map_or(Verdict::Allow, |scope| scope.strictest)
+    /// Of the verdicts that any rule gives this matter.
+    pub fn strictest(&self, stage: Stage, matter: Matter) -> Verdict {
+        self.0.get(&(stage, matter)).map_or(Verdict::Allow, |scope| scope.strictest)
     }
 
     pub fn clauses(&self, stage: Stage, inquiry: &Inquiry<'_>) -> Vec<ClauseId> {
@@ -128,6 +133,19 @@ impl Filing<'_> {
         let is_telling = |test: &Test| standard == Standard::Surely || test.variables().is_empty();
         let tests = clause.conditions.iter().filter(|condition| !condition.negated && is_telling(&condition.test));
         tests.filter_map(|condition| self.keys(&condition.test, standard)).collect()
+    }
+
+    fn least_surprise(self, clause: &Clause) -> f32 {
+        let of_test = |test: &Test| match test {
+            Test::Compare(Measure::Surprise, Comparison::More | Comparison::AtLeast, limit) => *limit,
+            Test::Holds(index) if self.depth < MOST_DEPTH => {
+                let inner = Self { depth: self.depth + 1, ..self };
+                self.definitions[*index].clauses.iter().map(|clause| inner.least_surprise(clause)).fold(1.0, f32::min)
+            }
+            _ => 0.0,
+        };
+        let tests = clause.conditions.iter().filter(|condition| !condition.negated).map(|condition| &condition.test);
+        tests.map(|test| test.parts().iter().map(of_test).fold(1.0, f32::min)).fold(0.0, f32::max)
     }
 
     fn keys(self, test: &Test, standard: Standard) -> Option<Vec<Key>> {

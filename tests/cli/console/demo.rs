@@ -38,6 +38,7 @@ fn every_page_of_the_demo_is_accessible_and_fits_a_phone() {
     visit("Next year's rooms", "Topics found", "message-on-topic");
     visit("Topics", "Learn a topic", "topics");
     visit("Wexcombe", "Words that it relies on", "topic");
+    visit("Unusual", "to a personal address", "unusual-demo");
     visit("Dashboard", "Override rate", "dashboard");
     visit("Policy", "cases pass", "policy");
     visit("Audit", "Trusted as", "audit");

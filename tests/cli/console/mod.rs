@@ -7,6 +7,7 @@ mod policy;
 mod record;
 mod review;
 mod topics;
+mod unusual;
 
 use crate::postfix::{Office, Setup};
 use crate::support::browser::Browser;

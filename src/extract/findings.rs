@@ -23,6 +23,8 @@ use crate::policy::ontology::AttributeId;
 const SURE: f32 = 0.95;
 /// What such a proof still counts for when the words around speak against it.
 const PROOF_ODDS: f32 = 4.0;
+/// The training mail seldom has a fact in its subject, so the model doubts one there. Set on `corpus/subjects`.
+const SUBJECT_ODDS: f32 = 4.0;
 /// A stranger's address lets the fact go to them unremarked, so it takes this much certainty that they are the owner.
 const SURE_OF_OWNER: f32 = 0.7;
 
@@ -79,18 +81,18 @@ impl<'a> Findings<'a> {
                     && mention.form.is_name()
                     && analysis.cast.entities[mention.entity].likeliest().is_some()
             });
+        let setting = &analysis.page.passages[sentence.passage].setting;
         let confidence = match kinds.has(recogniser.sure) {
             true if kinds.has(LISTED) || !analysis.around(question.sentence, 1).has(recogniser.unless) => {
                 answer.confidence.max(SURE)
             }
-            true => answer.confidence * PROOF_ODDS / (1.0 + answer.confidence * (PROOF_ODDS - 1.0)),
+            true => with_odds(answer.confidence, PROOF_ODDS),
+            false if *setting == Setting::Subject => with_odds(answer.confidence, SUBJECT_ODDS),
             false => answer.confidence,
         };
         // A bare figure in a table that is about nobody, such as a league table, is no one's fact.
         let ownerless = answer.owner.is_none_or(|owner| analysis.cast.entities[owner].who == Who::Anybody);
-        let bare = ownerless
-            && !kinds.has(recogniser.anywhere)
-            && matches!(analysis.page.passages[sentence.passage].setting, Setting::Cell { .. });
+        let bare = ownerless && !kinds.has(recogniser.anywhere) && matches!(setting, Setting::Cell { .. });
         let listed =
             answer.owner.is_some_and(|owner| analysis.cast.entities[owner].person(&self.scene, recogniser).is_some());
         let threshold = recogniser.threshold_for(analysis.handled[answer.attribute], listed);
@@ -178,6 +180,10 @@ impl Visitor for Findings<'_> {
             span: cell.span,
         });
     }
+}
+
+fn with_odds(chance: f32, factor: f32) -> f32 {
+    chance * factor / (1.0 + chance * (factor - 1.0))
 }
 
 /// The thing of the directory, such as a course, that these tokens name, if they name just one.

@@ -40,9 +40,9 @@ pub(super) fn at(cursor: Cursor<'_>) -> Option<Found> {
     found(1, if size >= 1000.0 && cursor.text(0).len() > 4 { AMOUNT } else { NUMBER })
 }
 
-/// `9.1E+01`, as a spreadsheet or a statistics program may write 91.
+/// `9.1E+01`, as a spreadsheet or a statistics program may write 91. `3E5` is half a postcode.
 fn with_exponent(cursor: Cursor<'_>) -> Option<Found> {
-    cursor.attached(1).filter(|_| cursor.text(1).starts_with(['e', 'E']))?;
+    cursor.attached(1).filter(|_| cursor.text(1).starts_with(['e', 'E']) && cursor.text(0).contains('.'))?;
     let is_whole = |length: usize| !cursor.attached(length).is_some_and(|next| next.is_alphanumeric());
     (2..=cursor.tokens.len().min(4)).filter(|&length| is_whole(length)).find_map(|length| {
         let size: f64 = cursor.text_of_first(length).parse().ok().filter(|size| *size < 1e9)?;

@@ -8,7 +8,7 @@ use std::{fs, io};
 pub use domains::Domains;
 use serde::Deserialize;
 
-use crate::{audit, console, directory, health, history, hold, milter, notify, read, store};
+use crate::{audit, console, directory, draft, health, history, hold, milter, notify, read, store};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +40,8 @@ pub struct Config {
     pub console: console::Settings,
     #[serde(default)]
     pub metrics: health::Settings,
+    #[serde(default)]
+    pub draft: draft::Settings,
     #[serde(default)]
     pub audit: audit::Settings,
 }

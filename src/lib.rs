@@ -11,6 +11,7 @@ pub mod daemon;
 pub mod directory;
 pub mod disclosure;
 pub mod doctor;
+pub mod draft;
 pub mod envelope;
 pub mod extract;
 pub mod gate;

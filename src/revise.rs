@@ -70,7 +70,7 @@ pub fn install(
 }
 
 /// A hidden copy beside the file, or beside what it links to, with the file's rights.
-fn stage(source: &Source) -> io::Result<(NamedTempFile, PathBuf)> {
+pub(crate) fn stage(source: &Source) -> io::Result<(NamedTempFile, PathBuf)> {
     let path = fs::canonicalize(&source.name).unwrap_or_else(|_| source.name.clone().into());
     let mut copy = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     copy.write_all(source.text.as_bytes())?;

@@ -64,6 +64,8 @@ enum Command {
     Manual(manual::Manual),
     #[command(hide = true)]
     Worker(read::Worker),
+    #[command(hide = true)]
+    DraftWorker,
 }
 
 impl Cli {
@@ -89,6 +91,7 @@ impl Cli {
             Command::Model(command) => command.run(&self.site),
             Command::Read(command) => command.run(&self.site),
             Command::Worker(command) => command.run(),
+            Command::DraftWorker => crate::draft::model::serve_as_worker().map(|()| Outcome::Fine),
         }
     }
 }

@@ -28,6 +28,7 @@ enum Command {
     Train(Train),
     Eval(Eval),
     Tag(Tag),
+    TrainDrafter(super::policy::draft::Train),
 }
 
 /// Train a model on the stock mail and the site's own
@@ -72,6 +73,7 @@ impl Model {
         match self.command {
             Command::Train(train) => train.run(&Workshop::open(site)?),
             Command::Eval(eval) => eval.run(&Workshop::open(site)?),
+            Command::TrainDrafter(train) => train.run(site).map(drop),
             Command::Tag(tag) => tag.run(site),
         }?;
         Ok(Outcome::Fine)

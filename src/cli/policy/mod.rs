@@ -1,6 +1,7 @@
 //! `tacit policy`: checks, tests, explains, compares, exports and publishes the rules.
 
 mod diff;
+pub(super) mod draft;
 mod history;
 mod show;
 
@@ -54,6 +55,8 @@ enum Action {
         format: MatrixFormat,
     },
     Diff(diff::Diff),
+    Draft(draft::Draft),
+    Correct(draft::Correct),
     /// Print the policy for another system
     Export {
         #[arg(long, value_enum, default_value = "json")]
@@ -131,6 +134,8 @@ impl Command {
             Action::Who(asked) => desk.who(&asked),
             Action::Matrix { format } => desk.matrix(format),
             Action::Diff(diff) => diff.run(&desk),
+            Action::Draft(draft) => draft.run(&desk),
+            Action::Correct(correct) => correct.run(&desk),
             Action::Export { format } => desk.export(format),
             Action::Publish => desk.publish(),
             Action::History(output) => desk.history(output),

@@ -1,11 +1,14 @@
 //! Runs the cases that are kept beside the rules. Each describes its own people, so none depends on the directory.
 
+mod proposal;
+mod situation;
 mod syntax;
 mod world;
 
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
+pub use proposal::Proposal;
 use serde::Serialize;
 use syntax::{Expectation, Given, Line, Says};
 use world::{Mail, World};

@@ -160,6 +160,16 @@ impl Ontology {
         attributes.ok_or_else(|| unknown("privilege class", name, self.privileges.keys().map(String::as_str)))
     }
 
+    /// Each privilege class's name and attributes.
+    pub fn privileges(&self) -> impl Iterator<Item = (&str, &[AttributeId])> {
+        self.privileges.iter().map(|(name, attributes)| (name.as_str(), attributes.as_slice()))
+    }
+
+    /// The names of the attributes and the categories.
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.kinds.keys().map(String::as_str)
+    }
+
     /// Each purpose's name and label.
     pub fn purposes(&self) -> impl Iterator<Item = (&str, &str)> {
         self.purposes.iter().map(|(name, label)| (name.as_str(), label.as_str()))

@@ -161,7 +161,7 @@ pub async fn admit(extract::State(access): extract::State<Access>, request: Requ
         Some(user) if user.may(access) => {}
         Some(_) => return Err(Failure::Forbidden("Your roles in the directory do not open this page.".into())),
     }
-    let is_upload = access == Access::Supervise && Upload::is_in(&parts.headers);
+    let is_upload = [Access::Supervise, Access::Edit].contains(&access) && Upload::is_in(&parts.headers);
     let limit = user.map_or(PUBLIC_FORM, |_| if is_upload { UPLOAD } else { FORM });
     let body = timeout(FORM_TIME, to_bytes(body, limit)).await.ok().and_then(Result::ok);
     let body = body.ok_or_else(|| Failure::Invalid(format!("A form may hold up to {} KB.", limit >> 10)))?;

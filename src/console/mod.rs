@@ -74,6 +74,10 @@ pub fn routes() -> Vec<Route> {
         get("/policy", Edit, policy::show).tab("Policy"),
         post("/policy", Edit, policy::work),
         get("/policy/history", Edit, policy::history),
+        get("/policy/handbook", Edit, policy::handbook::show),
+        post("/policy/handbook", Edit, policy::handbook::work),
+        post("/policy/handbook/start", Edit, policy::handbook::start),
+        get("/policy/handbook/export", Edit, policy::handbook::export),
         get("/record", Audit, record::show).tab("Record"),
         post("/record", Audit, record::verify),
         get("/record/incidents", Audit, record::incidents),
@@ -123,6 +127,7 @@ pub struct Console {
     gate: Arc<Gate>,
     tabs: Vec<Tab>,
     limits: sign_in::Limits,
+    benches: policy::handbook::Benches,
 }
 
 /// A handler's first argument.
@@ -131,7 +136,13 @@ type State = axum::extract::State<Arc<Console>>;
 impl Console {
     pub fn new(desk: Arc<Desk>, gate: Arc<Gate>) -> Self {
         let tab = |Route { tab, path, access, .. }| Some(Tab { label: tab?, path, access });
-        Self { desk, gate, tabs: routes().into_iter().filter_map(tab).collect(), limits: sign_in::Limits::default() }
+        Self {
+            desk,
+            gate,
+            tabs: routes().into_iter().filter_map(tab).collect(),
+            limits: sign_in::Limits::default(),
+            benches: Default::default(),
+        }
     }
 
     /// Never ends.

@@ -149,10 +149,7 @@ impl Composer<'_> {
     fn turn_denial(&mut self) {
         let clause = &mut self.clause;
         clause.excepted_parties.retain(|party| !is_owner(party));
-        let is_to_all = clause
-            .recipients
-            .iter()
-            .all(|party| party.role.is_none() && party.ties.is_empty() && party.conditions.is_empty());
+        let is_to_all = clause.recipients.iter().all(|party| party.is_anyone() && party.conditions.is_empty());
         let is_plain = clause.unless.is_empty()
             && clause.when.is_always_met()
             && clause.senders.iter().all(|it| *it == Party::default());
@@ -203,6 +200,9 @@ impl Composer<'_> {
             return self.doubt("it does not name a recipient that tacit knows");
         }
         if self.names == [ANYTHING] && !is_granted {
+            if self.clause.recipients.iter().any(Party::is_anyone) {
+                return self.doubt("it names neither an attribute nor a recipient that tacit knows");
+            }
             self.doubt("it is taken to be about every attribute");
         }
         if !self.clause.purposes.is_empty() {
@@ -221,7 +221,14 @@ impl Composer<'_> {
 
     /// Alternatives that differ only in a role of the recipient, or only in one of the sender, share a rule.
     fn access(&mut self, head: &str, ways: Ways, unless: &str) {
-        let ways = ways.0.into_iter().map(|way| self.simplified(way)).collect();
+        let all: Vec<_> = ways.0.into_iter().map(|way| self.simplified(way)).collect();
+        // One step along a chain adds nothing to the whole chain.
+        let unchained = |way: &Vec<String>| way.iter().map(|condition| condition.replace('+', "")).collect::<Vec<_>>();
+        let ways = all
+            .iter()
+            .filter(|way| !all.iter().any(|other| other != *way && unchained(other) == **way))
+            .cloned()
+            .collect();
         for mut way in self.merged(self.merged(ways, "sender is "), "recipient is ") {
             let audience =
                 way.iter().position(|it| it.strip_prefix("recipient is ").is_some_and(|who| self.is_audience(who)));

@@ -168,8 +168,9 @@ pub fn may_limit(vocabulary: &Vocabulary<'_>, tokens: &[Token], earlier: &[Token
     let points_back = tokens.first().is_some_and(|first| first.is(&[These, Then, But, Who]));
     let asks_consent = tokens.iter().any(|token| token.name(Kind::Condition).is_some());
     let is_default = has(&[Else]) && has(&[Not, Nobody]) && !has(&[Unless, Except, If]);
-    let limits = has(&[Only, Unless, Except, Must, Restricted])
-        || has(&[Not, Nobody]) && (has(&[May]) || has(&VERBS) || !own.is_empty());
+    let forbids = tokens.windows(2).any(|pair| pair[0].is(&[Not]) && pair[1].is(&VERBS));
+    let is_negative = has(&[Not, Nobody]) && (has(&[May]) || forbids || !own.is_empty() || !tokens[0].is(&[Not]));
+    let limits = has(&[Only, Unless, Except, Must, Restricted]) || is_negative;
     is_on_topic && !is_default && (limits || points_back || asks_consent && !has(&[May]))
 }
 

@@ -3,17 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use jiff::civil::Date;
+use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary::{Vocabulary, phrase_key};
-use super::{Draft, Status};
-use crate::config::Config;
-use crate::policy::Policy;
+use super::vocabulary::{Vocabulary, is_condition, phrase_key};
+use super::{Draft, Drafter, Status};
 use crate::policy::ontology::Ontology;
 use crate::revise;
-use crate::source::{Problem, Source};
+use crate::source::{Problem, Problems, Source};
 
 const PREFACE: &str = "# Corrections to drafts, from `tacit policy correct` and the console. They are not rules.\n\n";
 
@@ -69,22 +66,6 @@ impl Corrections {
         self.phrases.keys().any(|phrase| phrase_key(phrase) == key)
     }
 
-    /// `meaning` is a name in the ontology, a condition, or nothing for words that change no rule.
-    pub fn set_phrase(&mut self, policy: &Policy, config: &Config, phrase: &str, meaning: &str) -> Result<()> {
-        self.vocabulary(policy.ontology())?.define(phrase, meaning.trim()).map_err(anyhow::Error::msg)?;
-        if meaning.trim().contains(' ') && !meaning.contains(',') {
-            policy.propose(&format!("allow anything to anyone when {meaning}"), config, Date::ZERO)?;
-        }
-        replace(&mut self.phrases, phrase, meaning.trim().into());
-        Ok(())
-    }
-
-    /// Without rules, the sentence needs none.
-    pub fn set_sentence(&mut self, sentence: &str, rules: &str) {
-        let lines = rules.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        replace(&mut self.sentences, sentence, lines.map(Into::into).collect());
-    }
-
     /// A person's rules for the sentence take the place of those that were drafted.
     pub(super) fn applied(&self, draft: Draft) -> Draft {
         let key = phrase_key(&draft.text);
@@ -102,5 +83,33 @@ impl Corrections {
             is_whole: true,
             ..Draft::default()
         }
+    }
+}
+
+impl Drafter<'_> {
+    /// `meaning` is a name in the ontology, a condition, or nothing for words that change no rule.
+    pub fn with_phrase(&self, phrase: &str, meaning: &str) -> Result<Corrections> {
+        let (mut corrections, meaning) = (self.corrections.clone(), meaning.trim());
+        corrections.vocabulary(self.policy.ontology())?.define(phrase, meaning).map_err(anyhow::Error::msg)?;
+        if is_condition(meaning) {
+            self.check(&format!("allow anything to anyone when {meaning}"))?;
+        }
+        replace(&mut corrections.phrases, phrase, meaning.into());
+        Ok(corrections)
+    }
+
+    /// Without rules, the sentence needs none.
+    pub fn with_sentence(&self, sentence: &str, rules: &str) -> Result<Corrections> {
+        self.check(rules)?;
+        let mut corrections = self.corrections.clone();
+        let lines = rules.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        replace(&mut corrections.sentences, sentence, lines.map(Into::into).collect());
+        Ok(corrections)
+    }
+
+    fn check(&self, rules: &str) -> Result<()> {
+        let causes =
+            |Problems(problems)| anyhow!(problems.into_iter().map(|it| it.cause).collect::<Vec<_>>().join("; "));
+        self.policy.propose(rules, self.config, self.today).map(drop).map_err(causes)
     }
 }

@@ -13,6 +13,8 @@ mod feedback;
 mod grammar;
 pub mod model;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod vocabulary;
 mod writer;
@@ -48,6 +50,15 @@ pub enum Status {
     Rider,
     Unenforceable,
 }
+
+/// How drafts are grouped for a person.
+pub const SECTIONS: [(&str, &[Status]); 5] = [
+    ("Verified", &[Status::Verified, Status::Corrected, Status::Rider]),
+    ("Doubtful", &[Status::Doubtful]),
+    ("Stopped already", &[Status::ByDefault]),
+    ("Cannot be enforced", &[Status::Unenforceable]),
+    ("Not policy", &[Status::NotPolicy]),
+];
 
 /// What became of one sentence.
 #[derive(Debug, Default, Clone, Serialize)]

@@ -132,6 +132,10 @@ fn joined(keys: &[(usize, String)]) -> String {
     keys.iter().map(|(_, key)| key.as_str()).collect::<Vec<_>>().join(" ")
 }
 
+pub fn is_condition(meaning: &str) -> bool {
+    ["sender ", "recipient ", "owner "].iter().any(|party| meaning.starts_with(party))
+}
+
 pub fn phrase_key(phrase: &str) -> String {
     joined(&keys(&Words::of(phrase)))
 }
@@ -207,7 +211,7 @@ impl<'a> Vocabulary<'a> {
             Kind::Role | Kind::Owner => self.ontology.role(name).is_some(),
             Kind::Verb | Kind::Noun | Kind::Inverse | Kind::Chain => self.ontology.relation(name).is_ok(),
             Kind::Purpose => self.ontology.purposes().any(|(purpose, _)| purpose == name),
-            Kind::Condition => name.trim().contains(' '),
+            Kind::Condition => is_condition(name),
         }
     }
 
@@ -234,10 +238,8 @@ impl<'a> Vocabulary<'a> {
         if key.is_empty() || key.split(' ').count() > LONGEST_PHRASE {
             return Err(format!("a phrase must have from 1 to {LONGEST_PHRASE} words"));
         }
-        let kinds = [Kind::Role, Kind::Attribute, Kind::Noun, Kind::Verb, Kind::Purpose];
-        let mut kinds: Vec<_> = kinds.into_iter().filter(|&kind| self.has(kind, meaning)).collect();
-        let is_condition = |start| meaning.starts_with(start) && self.has(Kind::Condition, meaning);
-        kinds.extend(["sender ", "recipient ", "owner "].into_iter().any(is_condition).then_some(Kind::Condition));
+        let kinds = [Kind::Role, Kind::Attribute, Kind::Noun, Kind::Verb, Kind::Purpose, Kind::Condition];
+        let kinds: Vec<_> = kinds.into_iter().filter(|&kind| self.has(kind, meaning)).collect();
         let senses = match &kinds[..] {
             [] if meaning.is_empty() => vec![Sense::Class(Class::Filler)],
             [] => {

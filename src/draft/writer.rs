@@ -1,10 +1,12 @@
 //! Goes through a handbook's sentences in order, and writes the rules for each with what is doubtful about them.
 
+use std::collections::BTreeSet;
+
 use super::compose::{Composed, distinct};
 use super::context::{Context, may_limit, rider};
 use super::document::Sentence;
 use super::feedback::{self, LEAST_TO_ASSUME};
-use super::grammar::{Parse, VERBS, definition};
+use super::grammar::{Parse, Party, VERBS, definition};
 use super::model::{Analysis, Decision, Words};
 use super::vocabulary::{ANYTHING, Class, Kind, Token, Vocabulary, phrase_key};
 use super::{Corrections, Draft, Status};
@@ -107,9 +109,17 @@ impl<'a> Writer<'a> {
         let Some((term, attributes)) = definition(&self.vocabulary, tokens) else { return false };
         let is_noun = |token: &Token| token.senses.is_empty() || token.name(Kind::Attribute).is_some();
         let term_tokens: Vec<_> = tokens.iter().filter(|token| term.contains(&token.words.start)).collect();
-        let is_single = matches!(term_tokens[..], [only] if only.name(Kind::Attribute).is_some_and(|name| self.vocabulary.ontology.attribute(name).is_some()));
+        let covered =
+            |names: &str| BTreeSet::from_iter(names.split(',').flat_map(|name| self.vocabulary.covered(name)));
+        let meant = covered(&attributes.join(","));
+        let known = term_tokens
+            .first()
+            .and_then(|token| token.name(Kind::Attribute))
+            .filter(|_| term_tokens.len() == 1)
+            .map(covered);
+        let is_settled = known.is_some_and(|known| known.len() == 1 || known == meant);
         let (term, meaning) = (words.quote(term), distinct(attributes).join(", "));
-        let is_free = !is_single && !meaning.contains(ANYTHING) && !self.corrections.has_phrase(&phrase_key(term));
+        let is_free = !is_settled && !meaning.contains(ANYTHING) && !self.corrections.has_phrase(&phrase_key(term));
         term_tokens.into_iter().all(is_noun) && (!is_free || self.vocabulary.define(term, &meaning).is_ok())
     }
 
@@ -137,9 +147,8 @@ impl<'a> Writer<'a> {
         for mut clause in parse.clauses.clone() {
             composed.problems.extend(self.context.resolve(&self.vocabulary, sentence, &mut clause));
             // A denial that has lost its recipient or its limits would stop nearly everything.
-            let is_blind = clause.is_denial()
-                && !parse.left_out.is_empty()
-                && clause.recipients.iter().all(|it| it.ways("", &self.vocabulary).is_always_met());
+            let is_blind =
+                clause.is_denial() && !parse.left_out.is_empty() && clause.recipients.iter().all(Party::is_anyone);
             match is_blind && clause.matter.is_some() && clause.excepted_parties.is_empty() {
                 true => composed.is_default = true,
                 false => composed.add(&self.vocabulary, &clause),

@@ -12,7 +12,7 @@ use super::{Desk, Output, show};
 use crate::cli::{Format, Outcome, Site, print};
 use crate::draft::document::{self, Sentence};
 use crate::draft::model::{self, Progress};
-use crate::draft::{self, Corrections, Drafter, Status, Threshold};
+use crate::draft::{self, Corrections, Drafter, SECTIONS, Status, Threshold};
 use crate::read::Reader;
 use crate::read::text::{decode, printable};
 use crate::source::Source;
@@ -108,14 +108,8 @@ impl Draft {
 
 /// What can be accepted comes first, then what needs a person, then what tacit cannot do.
 fn report(drafts: &[draft::Draft], written: Option<&Path>) -> String {
-    let sections: [(&str, &[Status]); 4] = [
-        ("Verified", &[Status::Verified, Status::Corrected, Status::Rider]),
-        ("Doubtful", &[Status::Doubtful]),
-        ("Stopped already, as no rule allows it", &[Status::ByDefault]),
-        ("Policy that tacit cannot enforce", &[Status::Unenforceable]),
-    ];
     let (mut text, mut counts) = (String::new(), Vec::new());
-    for (title, statuses) in sections {
+    for &(title, statuses) in SECTIONS.iter().filter(|(_, statuses)| *statuses != [Status::NotPolicy]) {
         let mut own: Vec<_> = drafts.iter().filter(|draft| statuses.contains(&draft.status)).collect();
         counts.push(own.len());
         if statuses == [Status::Doubtful] {
@@ -157,15 +151,11 @@ fn entry(draft: &draft::Draft) -> String {
 
 impl Correct {
     pub(super) fn run(self, desk: &Desk) -> Result<Outcome> {
-        let (policy, folder) = (desk.policy()?, &desk.config.folder);
-        let mut corrections = Corrections::read(folder, policy.ontology())?;
-        if self.sentence {
-            policy.propose(&self.meaning, &desk.config, desk.today)?;
-            corrections.set_sentence(&self.words, &self.meaning);
-        } else {
-            corrections.set_phrase(&policy, &desk.config, &self.words, &self.meaning)?;
-        }
-        corrections.save(folder)?;
+        let (policy, config) = (desk.policy()?, &desk.config);
+        let corrections = Corrections::read(&config.folder, policy.ontology())?;
+        let drafter = Drafter { policy: &policy, config, corrections: &corrections, today: desk.today };
+        let correct = if self.sentence { Drafter::with_sentence } else { Drafter::with_phrase };
+        correct(&drafter, &self.words, &self.meaning)?.save(&config.folder)?;
         print("Later drafts will follow this.\n")?;
         Ok(Outcome::Fine)
     }

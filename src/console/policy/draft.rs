@@ -69,6 +69,11 @@ impl Draft {
         Ok(())
     }
 
+    pub fn append(&mut self, name: &str, text: &str) {
+        let sheet = self.sheets.entry(name.into()).or_insert_with(|| Sheet::of(""));
+        sheet.edit(format!("{}\n{text}", sheet.text).trim_start(), &sheet.base.clone());
+    }
+
     /// Edits every file to what it was in `earlier`.
     pub fn go_back_to(&mut self, earlier: &Files) {
         for source in editable(earlier) {

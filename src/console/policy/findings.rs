@@ -1,11 +1,12 @@
 //! What the policy tools make of a draft.
 
+use super::matrix::Table;
 use crate::console::content::Content;
 use crate::directory::Directory;
 use crate::envelope::Envelope;
 use crate::gate::Live;
 use crate::policy::cases::Results;
-use crate::policy::tools::{Difference, Matrix, Side, difference};
+use crate::policy::tools::{Difference, Side, difference};
 use crate::policy::{Decision, Files, Policy};
 use crate::read::Reader;
 use crate::screen::{Context, Snapshot, screen};
@@ -25,7 +26,7 @@ pub struct Findings {
     pub warnings: Vec<Problem>,
     pub errors: usize,
     pub cases: Option<Results>,
-    pub matrix: Option<Matrix>,
+    pub matrix: Option<Table>,
     /// The files that differ from the live ones.
     pub changed: Vec<String>,
     pub difference: Option<Difference>,
@@ -51,7 +52,9 @@ impl Findings {
     fn gather(&mut self, files: Files, live: &Live, reader: &Reader, tool: Tool) -> Result<(), Problems> {
         let (Live { config, snapshot }, context) = (live, Context::now());
         let policy = Policy::load(files, config)?;
-        self.matrix = Some(policy.matrix());
+        let before = Some(snapshot.policy.matrix());
+        let matrix = policy.matrix();
+        self.matrix = Some(Table { before: before.filter(|before| before.attributes == matrix.attributes), matrix });
         let cases = policy.run_cases(context.today)?;
         // A directory's roles and relations are numbered by its ontology.
         let is_same = policy.files().ontology == snapshot.policy.files().ontology;

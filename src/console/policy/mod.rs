@@ -2,6 +2,8 @@
 
 mod draft;
 mod findings;
+pub mod handbook;
+mod matrix;
 
 use std::sync::Arc;
 
@@ -18,7 +20,6 @@ use crate::directory::Directory;
 use crate::gate::Live;
 use crate::notify::count;
 use crate::policy::Files;
-use crate::policy::tools::Cell;
 use crate::store::Edition;
 use crate::{publish, revise};
 

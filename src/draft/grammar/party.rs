@@ -64,6 +64,12 @@ impl Party {
         if self.ties.is_empty() { ways } else { ways.and(&ties) }.about(who)
     }
 
+    /// Whether it takes in whoever is at a fitting address.
+    pub fn is_anyone(&self) -> bool {
+        let names_someone = |condition: &String| condition.contains("owner") || condition.contains("sender");
+        self.role.is_none() && self.ties.is_empty() && !self.conditions.iter().any(names_someone)
+    }
+
     /// Takes the word as a relation, if it can be one.
     pub fn bind(&mut self) -> Option<()> {
         if let Some(relation) = self.latent.take() {

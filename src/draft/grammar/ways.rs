@@ -21,7 +21,8 @@ impl Ways {
     }
 
     pub fn all(conditions: impl IntoIterator<Item = String>) -> Self {
-        Self(vec![conditions.into_iter().collect()])
+        let each = |joined: String| joined.split(" and ").map(String::from).collect::<Vec<_>>();
+        Self(vec![conditions.into_iter().flat_map(each).collect()])
     }
 
     pub fn any(alternatives: impl IntoIterator<Item = Self>) -> Self {

@@ -12,6 +12,7 @@ mod server;
 mod statement;
 mod tagger;
 mod train;
+mod variants;
 mod words;
 mod worker;
 
@@ -178,6 +179,7 @@ impl Job {
 
 /// The weights of a tagger trained on these sentences.
 pub fn train(config: Option<&Config>, examples: &[Example], progress: Progress<'_>) -> Result<Vec<u8>> {
+    let examples = &[examples, &variants::variants(examples, 0)].concat();
     let place = config.map_or(Place::CacheOr("models".into()), place);
     let (encoder, mut features) = (place.load(progress)?, Vec::new());
     for chunk in examples.chunks(CHUNK) {

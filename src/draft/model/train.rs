@@ -6,7 +6,7 @@ use super::layers::Matrix;
 use super::markup::Example;
 use super::network::{Batch, Network};
 
-pub const EPOCHS: usize = 16;
+pub const EPOCHS: usize = 10;
 const BATCH: usize = 16;
 const RATE: f32 = 0.004;
 const DECAY: f32 = 0.05;

@@ -5,6 +5,7 @@
 
 mod console;
 mod directory;
+mod draft;
 mod formats;
 mod growth;
 mod history;
@@ -27,7 +28,9 @@ use std::time::{Duration, Instant};
 const AREAS: &[(&str, fn())] = &[
     ("console", console::run),
     ("directory", directory::run),
+    ("acp", draft::extraction::run),
     ("formats", formats::run),
+    ("handbook", draft::handbook::run),
     ("growth", growth::run),
     ("history", history::cost::run),
     ("insiders", history::insiders::run),

@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod demo;
 mod directory;
+mod draft;
 mod extract;
 mod history;
 mod init;

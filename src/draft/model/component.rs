@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::statement::{Decision, Part, Statement};
 use super::words::Words;
+use crate::draft::compose::distinct;
 
 const NONE: &str = "none";
 const PRONOUNS: [&str; 10] = ["he", "she", "they", "it", "him", "her", "them", "himself", "herself", "themselves"];
@@ -54,9 +55,18 @@ impl Antecedents {
     pub fn components(
         &mut self,
         words: &Words<'_>,
-        statement: &Statement,
+        statements: &[Statement],
         is_word: impl Fn(&str) -> bool,
     ) -> Vec<Component> {
+        let mut components = distinct(statements.iter().flat_map(|statement| self.of_one(words, statement, &is_word)));
+        // Beside actions on something, one on nothing is mostly a mistake.
+        if components.iter().any(|component| component.resource != NONE) {
+            components.retain(|component| component.resource != NONE);
+        }
+        components
+    }
+
+    fn of_one(&mut self, words: &Words<'_>, statement: &Statement, is_word: impl Fn(&str) -> bool) -> Vec<Component> {
         let quote = |span: Range<usize>| words.quote(span).to_lowercase();
         let nouns = |part| statement.all(part).map(|span| singular(&quote(span))).collect::<Vec<_>>();
         let joined = |phrases: Vec<String>| if phrases.is_empty() { NONE.into() } else { phrases.join("; ") };
@@ -74,16 +84,10 @@ impl Antecedents {
             recipient: joined(nouns(Part::Recipient)),
         };
         let resources = resolved(nouns(Part::Resource), &mut self.resources);
-        let mut components = Vec::new();
-        for subject in resolved(nouns(Part::Subject), &mut self.subjects) {
-            for resource in &resources {
-                let component = Component { subject: subject.clone(), resource: resource.clone(), ..shared.clone() };
-                if !components.contains(&component) {
-                    components.push(component);
-                }
-            }
-        }
-        components
+        let subjects = resolved(nouns(Part::Subject), &mut self.subjects);
+        let pairs =
+            subjects.iter().flat_map(|subject| resources.iter().map(|resource| (subject.clone(), resource.clone())));
+        pairs.map(|(subject, resource)| Component { subject, resource, ..shared.clone() }).collect()
     }
 }
 
@@ -98,7 +102,10 @@ fn singular(phrase: &str) -> String {
 pub fn without_s(word: &str) -> String {
     let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
     match word.strip_suffix('s') {
-        _ if word.len() < 4 || ends(&["ss", "us", "sis", "'s", "’s", "ics", "series", "news"]) => word.into(),
+        _ if word.len() < 4 || ends(&["ss", "us", "sis", "'s", "’s", "ics", "series", " news", "diabetes"]) => {
+            word.into()
+        }
+        Some(stem) if ends(&["gnoses", "alyses"]) => format!("{}is", &stem[..stem.len() - 1]),
         Some(stem) if ends(&["ies"]) && word.len() > 4 => format!("{}y", &stem[..stem.len() - 2]),
         Some(stem) if ends(&["sses", "ches", "shes", "xes", "tuses"]) => stem[..stem.len() - 1].into(),
         stem => stem.unwrap_or(word).into(),
@@ -138,7 +145,7 @@ mod tests {
         let (mut antecedents, mut found) = (Antecedents::default(), Vec::new());
         for example in examples(&[Source::new("a.txt", text)]).unwrap() {
             let is_word = |word: &str| ["store", "log"].contains(&word);
-            let components = antecedents.components(&Words::of(&example.text), &example.statements[0], is_word);
+            let components = antecedents.components(&Words::of(&example.text), &example.statements, is_word);
             found.extend(components.iter().map(|it| format!("{} {} {}", it.subject, it.action, it.resource)));
         }
         let wanted =

@@ -37,8 +37,7 @@ use super::vocabulary::{Kind, Vocabulary};
 use crate::config::Config;
 
 static WEIGHTS: &[u8] = include_bytes!("../../../corpus/handbook.bin");
-/// A policy that is missed costs more than a sentence that is shown in vain.
-const LEAST_LIKELIHOOD: f32 = 0.3;
+const LEAST_LIKELIHOOD: f32 = 0.5;
 const CHUNK: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,7 +132,8 @@ impl Job {
             let mut extractions = if worded.is_empty() { Vec::new() } else { tagger.extract(&worded) }.into_iter();
             for ((text, _), words) in chunk.iter().zip(&sentences) {
                 progress(Step::Reading, analyses.len() as f32 / self.sentences.len() as f32);
-                let extraction = if words.is_empty() { None } else { extractions.next() }.unwrap_or_default();
+                let mut extraction = if words.is_empty() { None } else { extractions.next() }.unwrap_or_default();
+                extraction.statements.iter_mut().for_each(|statement| statement.tidy(words));
                 let mut analysis = Analysis { extraction, ..Analysis::default() };
                 let answer = client.as_ref().filter(|_| analysis.is_policy()).map(|client| client.extract(text));
                 if let Some(statements) = answer.transpose()?.filter(|statements| !statements.is_empty()) {
@@ -141,9 +141,8 @@ impl Job {
                 }
                 // What is no policy leaves nothing for a pronoun to stand for.
                 let antecedents = if analysis.is_policy() { &mut antecedents } else { &mut antecedents.clone() };
-                let statements = analysis.extraction.statements.iter();
                 analysis.components =
-                    statements.flat_map(|it| antecedents.components(words, it, |word| encoder.knows(word))).collect();
+                    antecedents.components(words, &analysis.extraction.statements, |word| encoder.knows(word));
                 analyses.push(analysis);
             }
         }

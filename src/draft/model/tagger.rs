@@ -12,6 +12,8 @@ use super::statement::{Decision, Extraction, Part, Statement};
 use super::train::{EPOCHS, train};
 
 const NETWORKS: u64 = 3;
+/// That a word is no action.
+const MOST_DOUBT: f32 = 0.2;
 /// In the file, each column is a scale and then a byte for each weight.
 const SCALE_BYTES: usize = size_of::<f32>();
 
@@ -86,11 +88,11 @@ fn mean(opinions: Vec<Matrix>) -> Matrix {
     opinions.into_iter().reduce(|sum, opinion| sum + opinion).unwrap_or_default() / count
 }
 
-/// The words that are likelier than not to be actions, or else the likeliest.
+/// The words that are very likely actions, or else the likeliest.
 fn verbs_in(verbs: &Matrix, words: &Range<usize>) -> Vec<usize> {
     let doubt = |word: usize| verbs[(0, words.start + word)];
     let least = (0..words.len()).map(doubt).fold(1.0, f32::min);
-    (0..words.len()).filter(|&word| doubt(word) <= least.max(0.5)).collect()
+    (0..words.len()).filter(|&word| doubt(word) <= least.max(MOST_DOUBT)).collect()
 }
 
 fn is_inside(label: usize) -> bool {

@@ -69,7 +69,7 @@ fn name(term: &Term, variables: &[String]) -> Option<String> {
         Term::Variable(index) => format!("{}1", variables[*index].to_lowercase()),
         Term::Thing(name) => format!("\"{name}\""),
         Term::Any => "other".into(),
-        Term::Course | Term::Person(_) => return None,
+        Term::Course | Term::Topic | Term::Person(_) => return None,
     })
 }
 

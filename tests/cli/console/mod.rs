@@ -3,6 +3,7 @@
 mod access;
 mod audit;
 mod demo;
+mod handbook;
 mod policy;
 mod record;
 mod review;

@@ -16,6 +16,8 @@ use tacit::source::Source;
 
 use super::{drafts, site};
 
+type Choice = fn(&Value) -> bool;
+
 /// The empty one has no role.
 #[rustfmt::skip]
 const RECIPIENTS: [&str; 13] = [
@@ -52,7 +54,7 @@ fn world(ontology: &Ontology, roles: [&str; 3], relations: &[&str]) -> Directory
         builder.add_person(NewPerson { id, emails: &[&email], roles: &roles, ..NewPerson::default() }).unwrap();
     }
     for words in relations.iter().map(|relation| Vec::from_iter(relation.split(' '))) {
-        builder.add_relation(words[0], words[1], words[2], Period::default()).unwrap();
+        builder.add_relation(words[0], words[1], words[2], Period::ALWAYS).unwrap();
     }
     builder.build()
 }
@@ -104,7 +106,7 @@ pub fn run() {
     println!("{}: of {} decisions, the packs allow {}.\n", handbook.display(), packs.len(), count(true));
     println!("| Rules | Sentences | Agree | Of those allowed | Of those denied | Allowed, but the packs deny |");
     println!("| --- | --- | --- | --- | --- | --- |");
-    let choices: [(&str, fn(&Value) -> bool); 3] = [
+    let choices: [(&str, Choice); 3] = [
         ("None", |_| false),
         ("Verified", |draft| draft["verified"] == true),
         ("Doubtful too", |draft| draft["rules"][0].is_string()),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::background::{BACKGROUND, keys};
 use super::example::{Document, Example, FEWEST_WORDS, Side, Templates};
 use super::profile::{Cost, Mistakes, Name, Profile, Trial};
-use super::train::{Material, Model, spread, train};
+use super::train::{ENOUGH_UNLIKE, Material, Model, spread, train};
 use crate::config::Domains;
 use crate::read::{Reader, mailbox};
 
@@ -17,8 +17,12 @@ const MOST_WORDS: usize = 2_000_000;
 /// Of more documents that are unlike the topic, a sample is taken.
 const MOST_UNLIKE: usize = 3000;
 const FOLDS: usize = 5;
-/// Documents are too mixed when cross-validation misses more than this share of them.
+/// Documents are too mixed when cross-validation misses more than this share of them...
 const MOST_MISSED: f32 = 0.65;
+/// ...or this, when there is too little of the site's other text to show that its everyday words are no topic.
+const MOST_MISSED_ALONE: f32 = 0.4;
+/// Mail programs write these above quoted text, which the built-in background has little of.
+const QUOTING: &str = "original message subject forwarded wrote sent cc re fw fwd am pm mailto";
 const WORDS_SHOWN: usize = 20;
 /// Words that so many documents have in the same order are boilerplate...
 const WIDESPREAD: usize = 4;
@@ -140,12 +144,13 @@ impl Evidence {
         } else if like.len() > MOST_DOCUMENTS {
             return Err(Refusal::TooMany);
         }
-        let house_words: Vec<_> = domains.iter().flat_map(keys).collect();
+        let house_words: Vec<_> = domains.iter().chain([QUOTING]).flat_map(keys).collect();
         let background: Vec<_> = BACKGROUND.passages.iter().collect();
         let material = Material { like: &like, unlike: &unlike, background: &background, house_words: &house_words };
         let profile = fit(&material, charter);
         let misses = profile.quality_at(Cost::default()).misses;
-        if misses.share() > MOST_MISSED { Err(Refusal::TooMixed(misses)) } else { Ok(profile) }
+        let most = if unlike.len() < ENOUGH_UNLIKE { MOST_MISSED_ALONE } else { MOST_MISSED };
+        if misses.share() > most { Err(Refusal::TooMixed(misses)) } else { Ok(profile) }
     }
 }
 

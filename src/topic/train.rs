@@ -28,7 +28,7 @@ pub struct Material<'a> {
     pub like: &'a [&'a Example],
     pub unlike: &'a [&'a Example],
     pub background: &'a [&'a Bag],
-    /// The organisation's own name, which is in its documents on every subject.
+    /// Those that are in the organisation's documents on every subject, such as its own name.
     pub house_words: &'a [u64],
 }
 

@@ -7,6 +7,7 @@ mod baseline;
 
 use std::fs::{self, File};
 use std::io::BufReader;
+use std::iter::repeat;
 use std::path::Path;
 use std::time::Instant;
 
@@ -15,7 +16,7 @@ use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 use tacit::config::Domains;
 use tacit::read::mailbox::Mbox;
-use tacit::read::{Limits, Reader, Reading};
+use tacit::read::{Block, Limits, Reader, Reading};
 use tacit::topic::{Charter, Cost, Document, Evidence, Lesson, Profile, Side, Topics};
 
 use crate::median_time;
@@ -174,6 +175,47 @@ fn on_other_mail(profiles: &[Vec<Option<Profile>>], mail: &[Reading]) {
     println!("\nOf {} sent Enron messages, these profiles together match, by draw: {counts:?}", mail.len());
 }
 
+/// With the profiles and the draws of [`against_all`].
+fn passages(stories: &[Story], profiles: &[Vec<Option<Profile>>], mail: &[Reading], reader: &Reader) {
+    let blocks = mail.iter().flat_map(|reading| &reading.parts).flat_map(|part| &part.blocks);
+    let texts = blocks.filter_map(|block| if let Block::Text(it) = block { Some(&it.text) } else { None });
+    let other: Vec<_> = texts.flat_map(|text| text.split_whitespace()).collect();
+    let (mut dice, mut counts) = (fastrand::Rng::with_seed(0), [[0.0f32; 2]; 5]);
+    for (topic, (seed, profile)) in THREE.iter().zip(profiles).flat_map(|(it, all)| repeat(it).zip((0..3).zip(all))) {
+        let (draw, topics) = (Draw::usual(stories, seed, topic, 200), index(profile));
+        let mut amid = |case: usize, passage: &str, words: usize, must_be_copy: bool| {
+            let (before, after) = other[dice.usize(..other.len() - words)..][..words].split_at(words / 2);
+            let text = format!("{}\n\n{passage}\n\n{}", before.join(" "), after.join(" "));
+            let found = topics.find(&reader.file("long.txt", text.as_bytes()));
+            counts[case][0] += f32::from(found.iter().any(|found| found.is_copy || !must_be_copy));
+            counts[case][1] += 1.0;
+        };
+        let has_body = |story: &&&Story| story.is_on(topic) && story.text.split_whitespace().count() >= 60;
+        for story in draw.rest.iter().filter(has_body).take(40) {
+            amid(0, &story.text, 0, false);
+            amid(1, &story.text, 3000, false);
+            amid(2, "", 3000, false);
+            amid(3, "", 30_000, false);
+        }
+        for story in draw.like.iter().filter(has_body) {
+            let words = story.text.split_whitespace().skip(10).take(50).zip(1..);
+            let edited: Vec<_> = words.map(|(word, at)| if at % 10 == 5 { "altered" } else { word }).collect();
+            amid(4, &edited.join(" "), 3000, true);
+        }
+    }
+    println!("\n| Text | Matched |\n| --- | --: |");
+    let cases = [
+        "A new story of 60 words or more, alone",
+        "The same amid 3,000 words of Enron's mail",
+        "3,000 words of that mail alone",
+        "30,000 words of that mail alone",
+        "50 words of an example, every tenth changed, amid 3,000: as a copy",
+    ];
+    for (case, [found, tried]) in cases.iter().zip(counts) {
+        println!("| {case} | {found} of {tried} |");
+    }
+}
+
 fn speed(stories: &[Story], mail: &[Reading]) {
     let started = Instant::now();
     let topics = (0..).zip(THREE.iter().chain(&OTHERS).cycle());
@@ -203,7 +245,9 @@ pub fn run() {
     let reader = Reader::with_program(&Limits::default(), env!("CARGO_BIN_EXE_tacit").into());
     let (stories, mail) = (stories(reuters.as_ref(), &reader), sent_mail(enron.as_ref(), &reader));
     table_four(&stories);
-    on_other_mail(&against_all(&stories, &THREE, 200, DRAWS), &mail);
+    let profiles = against_all(&stories, &THREE, 200, DRAWS);
+    on_other_mail(&profiles, &mail);
+    passages(&stories, &profiles, &mail, &reader);
     against_all(&stories, &OTHERS, 200, DRAWS / 2);
     on_other_mail(&against_all(&stories, &THREE, 0, DRAWS / 2), &mail);
     speed(&stories, &mail);

@@ -38,6 +38,8 @@ fn counted(Event { kind, verdict, detail, .. }: &Event) -> Vec<(Topic, &str)> {
         Kind::Screened if meant >= Verdict::Warn => {
             let rules = detail.rules.iter().map(|rule| (Topic::Rule, rule.as_str()));
             let attributes = detail.attributes.iter().map(|attribute| (Topic::Attribute, attribute.as_str()));
+            let has_topic = detail.topics.values().any(|denied| !denied.is_empty());
+            let attributes = attributes.chain(has_topic.then_some((Topic::Attribute, "topic")));
             let stopped = verdict.stops().then_some((Topic::Stopped, verdict.name()));
             rules.chain(attributes).chain(stopped).chain([(Topic::Verdict, meant.name())]).collect()
         }

@@ -6,20 +6,22 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::background::BACKGROUND;
-use super::example::{Bag, Example};
+use super::example::{Bag, Example, Side};
 use super::passage::{brevity, chance, emphasis};
 
 const MOST_WORDS: usize = 200;
 /// A word that is in this share of ordinary passages never counts.
 const COMMON: f32 = 0.15;
 /// Added to every share of passages, so that a word that was never seen is not taken to be impossible.
-const RARE: f32 = 0.005;
+const RARE: f32 = 0.003;
 /// Fewer documents than this say too little of how common a word is in the organisation.
 pub const ENOUGH_UNLIKE: usize = 50;
 const COST_LIKE: f32 = 1.1;
 const COST_UNLIKE: f32 = 0.75;
+/// More documents than this share its weight, or the few among them that are on the topic would outvote the examples.
+const FULL_UNLIKE: f32 = 250.0;
 const COST_BACKGROUND: f32 = 0.5;
-const CORRECTION: f32 = 4.0;
+const COST_CORRECTION: f32 = 4.0;
 const LIGHTEST: f32 = 0.005;
 const MOST_ROUNDS: usize = 100;
 
@@ -80,7 +82,7 @@ impl Features {
             let elsewhere = off.get(&word).map_or(0.0, |off| off.0) / unlike.len().max(ENOUGH_UNLIKE) as f32;
             let odds = here / (elsewhere + usual + RARE);
             let is_telling = holders > 1 && odds > 1.0 && usual < COMMON && !house_words.contains(&word);
-            is_telling.then(|| (word, odds.ln() * here.powf(0.3)))
+            is_telling.then(|| (word, odds.ln() * here.powf(0.15)))
         };
         let mut chosen: Vec<_> = spread(like).into_iter().filter_map(scale).collect();
         chosen.sort_unstable_by(|one, other| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0)));
@@ -111,9 +113,9 @@ struct Sample {
 
 impl Sample {
     /// A document counts the same however long it is.
-    fn share(vectors: Vec<Vector>, sign: f32, example: &Example) -> impl Iterator<Item = Self> {
-        let cost = if sign > 0.0 { COST_LIKE } else { COST_UNLIKE } / vectors.len() as f32;
-        let cost = if example.is_correction { cost * CORRECTION } else { cost };
+    fn share(vectors: Vec<Vector>, cost: f32, example: &Example) -> impl Iterator<Item = Self> {
+        let cost = if example.is_correction { COST_CORRECTION } else { cost } / vectors.len() as f32;
+        let sign = if example.side == Side::On { 1.0 } else { -1.0 };
         vectors.into_iter().map(move |vector| Self { vector, sign, cost })
     }
 }
@@ -127,12 +129,13 @@ pub fn train(material: &Material<'_>) -> Model {
         let mut vectors = vectors(example);
         vectors.sort_by(|one, other| energy(other).total_cmp(&energy(one)));
         vectors.truncate(vectors.len().div_ceil(3));
-        samples.extend(Sample::share(vectors, 1.0, example));
+        samples.extend(Sample::share(vectors, COST_LIKE, example));
     }
     // With the examples at length 1, the same costs and threshold suit every topic.
     let total = |of: fn(&Sample) -> f32| samples.iter().map(of).sum::<f32>();
     let size = (total(|sample| energy(&sample.vector) * sample.cost) / total(|sample| sample.cost)).sqrt().max(1e-6);
-    samples.extend(material.unlike.iter().flat_map(|example| Sample::share(vectors(example), -1.0, example)));
+    let cost = COST_UNLIKE * (FULL_UNLIKE / material.unlike.len() as f32).min(1.0);
+    samples.extend(material.unlike.iter().flat_map(|example| Sample::share(vectors(example), cost, example)));
     let ordinary = |bag: &&Bag| Sample { vector: features.vector(bag), sign: -1.0, cost: COST_BACKGROUND };
     samples.extend(material.background.iter().map(ordinary));
     samples.iter_mut().flat_map(|sample| &mut sample.vector).for_each(|(_, value)| *value /= size);

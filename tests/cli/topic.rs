@@ -64,6 +64,7 @@ fn a_learned_topic_stops_a_message_in_postfix_until_its_recipient_is_assigned() 
     eventually("the new row", || (office.daemon.log().matches("directory was read again").count() == 2).then_some(()));
     office.send(&[ASSISTANT], &message(ON_IT));
     office.site.run(&["topic", "remove", "heron"]).exits(0);
+    assert!(office.site.query("SELECT id FROM topic_evidence").is_empty());
     eventually("the removal", || (office.daemon.log().matches("topics were read again").count() == 2).then_some(()));
     office.send(&[CLASSMATE], &message(ON_IT));
     assert_eq!(office.delivered(), [ASSISTANT, REGISTRAR, CLASSMATE, CLASSMATE]);

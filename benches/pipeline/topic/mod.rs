@@ -80,9 +80,10 @@ impl<'a> Draw<'a> {
         self
     }
 
-    /// 25 examples and so many stories of the background.
+    /// 25 examples and so many others. Those for the paper's three topics are on none of the three.
     fn usual(stories: &'a [Story], seed: u64, topic: &str, unlike: usize) -> Self {
-        let is_background = |story: &Story| !story.is_on(topic) && !THREE.iter().any(|topic| story.is_on(topic));
+        let kept_out = if THREE.contains(&topic) { &THREE[..] } else { &[topic] };
+        let is_background = |story: &Story| !kept_out.iter().any(|topic| story.is_on(topic));
         Self::new(stories.iter(), seed, topic, 25).against(unlike, is_background)
     }
 

@@ -127,7 +127,7 @@ impl Profile {
     pub(super) fn threshold(&self, cost: Cost) -> f32 {
         // With few of the organisation's other documents to go by, some of its everyday words will have been learned.
         let doubt = 1.0 - self.trial.unlike.len().min(ENOUGH_UNLIKE) as f32 / ENOUGH_UNLIKE as f32;
-        (-0.2 + 0.3 * doubt - 0.2 * cost.0.ln()).max(self.model.bias + 0.15)
+        (-0.2 + 0.15 * doubt - 0.2 * cost.0.ln()).max(self.model.bias + 0.15)
     }
 
     pub fn quality_at(&self, cost: Cost) -> Quality {

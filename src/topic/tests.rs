@@ -55,8 +55,9 @@ fn the_index_scores_as_the_model_that_was_cross_validated() {
     let (profile, mut dice) = (learn(MERGER.split("\n\n")), fastrand::Rng::with_seed(2));
     let words: Vec<_> = MERGER.split_whitespace().collect();
     let outcomes = (0..200).map(|_| {
-        let text: String = (0..dice.usize(1..400))
-            .map(|_| format!("{} {}", words[dice.usize(..words.len())], filler(&mut dice, 1)))
+        let gap = dice.usize(1..6);
+        let text: String = (0..dice.usize(1..200))
+            .map(|_| format!("{} {}", words[dice.usize(..words.len())], filler(&mut dice, gap)))
             .collect();
         let example = Document::new("", &reading(&text)).into_example(Side::On, false);
         let is_on = profile.model.score(&example) > profile.threshold(profile.cost);

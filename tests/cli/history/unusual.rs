@@ -1,7 +1,7 @@
 //! The watch for unusual senders.
 
 use super::*;
-use crate::postfix::{GRADEBOOK, Setup, message};
+use crate::postfix::{CLASS, GRADEBOOK, OWNER, Setup, message};
 use crate::support::daemon::eventually;
 
 pub const WATCHING: &str = "history.unusual_senders = true";
@@ -101,6 +101,19 @@ fn the_daemon_finds_a_sender_and_the_rules_see_it() {
     eventually("a finding", || office.site.findings().pop());
     eventually("the rule to apply", || {
         office.send(&[ASSISTANT], &message("Lunch?"));
+        office.site.held(&["list"]).pop()
+    });
+}
+
+#[test]
+fn an_earlier_release_does_not_answer_for_what_an_unusual_sender_puts_under_its_message_id() {
+    let office = Setup { tacit: WATCHING, rules: "warn disclosure when sender is unusual", ..Setup::default() }.start();
+    let released = String::from_utf8(message(MARK)).unwrap();
+    office.send(&[CLASS], released.as_bytes());
+    office.release(&office.site.waiting("warn"));
+    office.site.import_an_export(ASSISTANT);
+    eventually("the other mark to be stopped", || {
+        office.smtp().send(ASSISTANT, &[OWNER], released.replace("87.5", "31").as_bytes());
         office.site.held(&["list"]).pop()
     });
 }

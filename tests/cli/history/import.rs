@@ -54,9 +54,9 @@ fn a_notice_names_nobody_whom_the_sender_has_not_written_to() {
 
 #[test]
 fn a_new_sender_is_not_nagged_and_check_makes_no_database() {
-    let site = site("");
-    assert_eq!(site.surprise(&slip()), 0.0);
-    assert!(!site.path("state/tacit.db").exists());
+    let (fresh, site) = (Site::new(), site(""));
+    assert_eq!(fresh.surprise(&slip()), 0.0);
+    assert!(!fresh.path("state/tacit.db").exists());
     site.import(&archive(19));
     assert!(site.surprise(&slip()) <= 0.5);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::grammar::{Clause, MOST_WAYS, Matter, Party, Side, Voice, Ways};
 use super::vocabulary::{ANYTHING, Vocabulary};
 
-const CONSENT: &str = "owner consents";
+pub const CONSENT: &str = "owner consents";
 const UNKNOWN: &str = "owner is unknown";
 
 #[derive(Debug, Default)]

@@ -1,5 +1,6 @@
 //! What a sentence takes from those around it: what its pronouns stand for, and limits that it does not repeat.
 
+use super::compose::CONSENT;
 use super::document::Sentence;
 use super::grammar::{Clause, Matter, Party, Side, VERBS, Voice, Ways, leading_matter};
 use super::model::Words;
@@ -166,7 +167,7 @@ pub fn may_limit(vocabulary: &Vocabulary<'_>, tokens: &[Token], earlier: &[Token
     let (own, before) = (attributes(vocabulary, tokens), attributes(vocabulary, earlier));
     let is_on_topic = own.is_empty() || before.is_empty() || own.iter().any(|name| before.contains(name));
     let points_back = tokens.first().is_some_and(|first| first.is(&[These, Then, But, Who]));
-    let asks_consent = tokens.iter().any(|token| token.name(Kind::Condition).is_some());
+    let asks_consent = tokens.iter().any(|token| token.name(Kind::Condition) == Some(CONSENT));
     let is_default = has(&[Else]) && has(&[Not, Nobody]) && !has(&[Unless, Except, If]);
     let forbids = tokens.windows(2).any(|pair| pair[0].is(&[Not]) && pair[1].is(&VERBS));
     let is_negative = has(&[Not, Nobody]) && (has(&[May]) || forbids || !own.is_empty() || !tokens[0].is(&[Not]));

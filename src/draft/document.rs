@@ -152,7 +152,7 @@ impl Splitter<'_> {
                 let is_cut = words.starts_with(char::is_lowercase) && !is_finished(&last.text);
                 let is_wrapped =
                     last_length >= SHORTEST_WRAPPED && !last.text.ends_with(':') || last_length > 0 && is_cut;
-                !last.is_heading && marker.is_empty() && !line.starts_with(['#', '|']) && is_wrapped
+                !last.is_heading && marker.is_empty() && !line.starts_with('#') && is_wrapped
             };
             match passages.last_mut() {
                 _ if !words.contains(char::is_alphanumeric) => {}
@@ -164,7 +164,26 @@ impl Splitter<'_> {
         passages
     }
 
+    /// Markdown's tables reach this as text.
     fn text(&mut self, text: &str) {
+        let (lines, is_row) = (Vec::from_iter(text.lines().map(str::trim)), |line: &&str| line.starts_with('|'));
+        for run in lines.chunk_by(|one, next| is_row(one) == is_row(next)) {
+            if !is_row(&run[0]) {
+                self.prose(&run.join("\n"));
+                continue;
+            }
+            let mut table = Table::new("");
+            for (row, line) in (1..).zip(run.iter().filter(|line| line.contains(char::is_alphanumeric))) {
+                let cells = (0..).zip(line.trim_matches('|').split('|'));
+                cells.for_each(|(column, cell)| {
+                    table.push(row, column, self.patterns.markup.replace_all(cell, "").trim())
+                });
+            }
+            self.table(&table);
+        }
+    }
+
+    fn prose(&mut self, text: &str) {
         for passage in self.passages(text) {
             let is_short =
                 passage.text.split(' ').count() <= LONGEST_HEADING && !self.patterns.modal.is_match(&passage.text);
@@ -271,23 +290,23 @@ impl Splitter<'_> {
         for row in table.rows().skip(is_grid.into()) {
             let mut cells = row.cells();
             let Some((_, matter)) = cells.next().filter(|_| is_grid) else {
-                row.cells().for_each(|(_, cell)| self.text(cell));
+                row.cells().for_each(|(_, cell)| self.prose(cell));
                 continue;
             };
-            let phrase = |(column, cell): (u32, &str)| {
+            let (mut recipients, mut limits) = (Vec::new(), String::new());
+            for (column, cell) in cells {
                 let title = titles.iter().find(|(at, _)| *at == column).map_or("", |(_, title)| title);
-                let start = match (self.patterns.negation.is_match(title), self.patterns.recipients.is_match(title)) {
-                    (true, _) => ", but not to",
-                    (_, true) => " may go to",
-                    _ => ",",
-                };
-                format!(
-                    "{start} {}",
-                    cell.split_whitespace().collect::<Vec<_>>().join(" ").replace(';', ",").trim_end_matches('.')
-                )
-            };
+                let cell = cell.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ");
+                match (self.patterns.negation.is_match(title), self.patterns.recipients.is_match(title)) {
+                    (true, _) => limits += &format!(", but not to {cell}"),
+                    (_, true) if recipients.is_empty() => {
+                        recipients.extend(cell.split(';').map(|it| it.trim().to_owned()))
+                    }
+                    _ => limits += &format!(", {cell}"),
+                }
+            }
             self.paragraph += 1;
-            self.push(format!("{matter}{}.", cells.map(phrase).collect::<String>()), "");
+            recipients.iter().for_each(|recipient| self.push(format!("{matter} may go to {recipient}{limits}."), ""));
         }
     }
 }

@@ -3,13 +3,26 @@
 use std::ops::Range;
 
 use super::model::{Analysis, Guess, Part, Words};
-use super::vocabulary::{Kind, Token};
+use super::vocabulary::{ANYTHING, Class, Kind, Token};
 
 /// A name less like a phrase than this is not worth suggesting.
 const LEAST_TO_SUGGEST: f32 = 0.4;
 /// From here on, the draft is written as though the suggestion were right.
-pub const LEAST_TO_ASSUME: f32 = 0.6;
+const LEAST_TO_ASSUME: f32 = 0.6;
 const MOST_QUOTED: usize = 4;
+
+/// "The patient's dentist" is most like `patient`, and is none.
+fn is_possessed(guess: &Guess, tokens: &[Token]) -> bool {
+    tokens.iter().any(|token| overlap(&token.words, &guess.words) && token.is(&[Class::Possessive]))
+}
+
+/// Whether the span has a word that means nothing, and none that names what it should.
+pub fn is_needed(guess: &Guess, tokens: &[Token]) -> bool {
+    let own = || tokens.iter().filter(|token| overlap(&token.words, &guess.words));
+    let kinds: &[Kind] = if guess.is_party { &[Kind::Role, Kind::Noun] } else { &[Kind::Attribute] };
+    let names = |token: &Token| kinds.iter().any(|&kind| token.name(kind).is_some_and(|name| name != ANYTHING));
+    own().any(|token| token.senses.is_empty()) && (is_possessed(guess, tokens) || !own().any(names))
+}
 
 pub fn unmatched(guess: &Guess, words: &Words<'_>) -> String {
     let kind = if guess.is_party { "role" } else { "attribute" };
@@ -17,10 +30,10 @@ pub fn unmatched(guess: &Guess, words: &Words<'_>) -> String {
     if guess.likeness < LEAST_TO_SUGGEST { start } else { format!("{start}; did you mean {}?", guess.name) }
 }
 
-/// The tokens, with each of these phrases taken to be the name that it is most like.
-pub fn assuming<'a>(tokens: &[Token], guesses: impl Iterator<Item = &'a Guess>) -> Vec<Token> {
-    let mut tokens = tokens.to_vec();
-    for guess in guesses {
+/// The tokens, with each of these phrases that is much like a name taken to be it.
+pub fn assuming(known: &[Token], guesses: &[&Guess]) -> Vec<Token> {
+    let mut tokens = known.to_vec();
+    for guess in guesses.iter().filter(|guess| guess.likeness >= LEAST_TO_ASSUME && !is_possessed(guess, known)) {
         let first = tokens.partition_point(|token| token.words.end <= guess.words.start);
         let end = tokens.partition_point(|token| token.words.start < guess.words.end);
         let kind = if guess.is_party { Kind::Role } else { Kind::Attribute };
@@ -34,9 +47,15 @@ fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
 }
 
 /// `left_out` are tokens' words, in order. Those that a guess covers are told of elsewhere.
-pub fn dropped(left_out: &[Range<usize>], analysis: &Analysis, tokens: &[Token], words: &Words<'_>) -> Vec<String> {
+pub fn dropped(
+    left_out: &[Range<usize>],
+    guesses: &[&Guess],
+    analysis: &Analysis,
+    tokens: &[Token],
+    words: &Words<'_>,
+) -> Vec<String> {
     let mut rest: Vec<_> =
-        left_out.iter().filter(|it| !analysis.guesses.iter().any(|guess| overlap(it, &guess.words))).collect();
+        left_out.iter().filter(|it| !guesses.iter().any(|guess| overlap(it, &guess.words))).collect();
     let mut problems = Vec::new();
     for (part, span) in analysis.extraction.statements.iter().flat_map(|statement| &statement.spans) {
         let what = match part {

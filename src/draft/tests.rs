@@ -108,7 +108,8 @@ fn headings_are_dropped_and_items_and_rows_become_sentences() {
         "As Dr. Lee wrote, e.g. in No. 4 of the bulletin, this line is wrapped.",
         "Pay may go to: HR.",
         "Pay may go to: payroll.",
-        "Grades may go to advisers, the registrar, with consent.",
+        "Grades may go to advisers, with consent.",
+        "Grades may go to the registrar, with consent.",
         "Pay may go to HR.",
     ];
     assert_eq!(found.iter().map(|sentence| sentence.text.as_str()).collect::<Vec<_>>(), wanted);

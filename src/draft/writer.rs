@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::compose::{Composed, distinct};
 use super::context::{Context, may_limit, rider};
 use super::document::Sentence;
-use super::feedback::{self, LEAST_TO_ASSUME};
+use super::feedback;
 use super::grammar::{Parse, Party, VERBS, definition};
 use super::model::{Analysis, Decision, Words};
 use super::vocabulary::{ANYTHING, Class, Kind, Token, Vocabulary, phrase_key};
@@ -78,8 +78,10 @@ impl<'a> Writer<'a> {
                 .collect::<Vec<_>>()
         };
         let is_same_audience = audiences(later).iter().any(|name| audiences(earlier).contains(name));
-        let stands_alone =
-            later.status == Status::Rider || !later.rules.is_empty() && later.is_whole && !is_same_audience;
+        let is_clear = later.is_whole
+            || !later.is_exclusive
+                && later.rules.iter().all(|rule| rule.starts_with("allow") && !rule.contains(" to anyone"));
+        let stands_alone = later.status == Status::Rider || !later.rules.is_empty() && is_clear && !is_same_audience;
         !stands_alone && may_limit(&self.vocabulary, &tokens, &before)
     }
 
@@ -117,7 +119,7 @@ impl<'a> Writer<'a> {
             .and_then(|token| token.name(Kind::Attribute))
             .filter(|_| term_tokens.len() == 1)
             .map(covered);
-        let is_settled = known.is_some_and(|known| known.len() == 1 || known == meant);
+        let is_settled = known.is_some_and(|known| known == meant || known.len() == 1 && !known.is_subset(&meant));
         let (term, meaning) = (words.quote(term), distinct(attributes).join(", "));
         let is_free = !is_settled && !meaning.contains(ANYTHING) && !self.corrections.has_phrase(&phrase_key(term));
         term_tokens.into_iter().all(is_noun) && (!is_free || self.vocabulary.define(term, &meaning).is_ok())
@@ -130,25 +132,19 @@ impl<'a> Writer<'a> {
         (tokens, words): (&[Token], &Words<'_>),
         exact: Parse,
     ) {
-        let is_unread = |words: &std::ops::Range<usize>| {
-            tokens.iter().any(|it| it.senses.is_empty() && words.contains(&it.words.start))
-        };
-        let guesses = analysis.guesses.iter().filter(|guess| !draft.is_whole && is_unread(&guess.words));
-        let guesses: Vec<_> = guesses.collect();
-        let parse = if draft.is_whole {
-            exact
-        } else {
-            self.best_effort(
-                &feedback::assuming(tokens, guesses.iter().copied().filter(|it| it.likeness >= LEAST_TO_ASSUME)),
-                analysis,
-            )
-        };
+        let guesses: Vec<_> =
+            analysis.guesses.iter().filter(|guess| !draft.is_whole && feedback::is_needed(guess, tokens)).collect();
+        let parse =
+            if draft.is_whole { exact } else { self.best_effort(&feedback::assuming(tokens, &guesses), analysis) };
         let mut composed = Composed::default();
         for mut clause in parse.clauses.clone() {
             composed.problems.extend(self.context.resolve(&self.vocabulary, sentence, &mut clause));
             // A denial that has lost its recipient or its limits would stop nearly everything.
-            let is_blind =
-                clause.is_denial() && !parse.left_out.is_empty() && clause.recipients.iter().all(Party::is_anyone);
+            let is_general =
+                clause.matter.as_ref().is_some_and(|matter| matter.attributes.iter().all(|name| name == ANYTHING));
+            let is_blind = clause.is_denial()
+                && !parse.left_out.is_empty()
+                && (is_general || clause.recipients.iter().all(Party::is_anyone));
             match is_blind && clause.matter.is_some() && clause.excepted_parties.is_empty() {
                 true => composed.is_default = true,
                 false => composed.add(&self.vocabulary, &clause),
@@ -174,11 +170,14 @@ impl<'a> Writer<'a> {
             Status::Unenforceable if problems.is_empty() => problems = composed.problems,
             Status::Unenforceable => {}
             _ => {
-                problems.extend(feedback::dropped(&parse.left_out, analysis, tokens, words));
+                problems.extend(feedback::dropped(&parse.left_out, &guesses, analysis, tokens, words));
                 problems.extend(parse.ambiguous.iter().map(|it| {
                     format!("'{}' may share the limit of its neighbour in the list", words.quote(it.clone()))
                 }));
                 problems.extend(composed.problems.into_iter().chain(disagreement(&parse, analysis)));
+                problems.extend(
+                    parse.is_uneven().then(|| "a limit in one of its clauses may be meant for another too".into()),
+                );
                 if problems.is_empty() && !draft.is_whole {
                     problems.push("it is too involved to be checked word for word".into());
                 }

@@ -65,15 +65,17 @@ fn a_handbook_becomes_rules_that_work_once_they_are_accepted() {
     {
         std::fs::remove_file(site.path("rules").join(pack)).unwrap();
     }
-    let people = "id,given_name,family_name,emails,roles\nreg,Reg,Ito,reg@example.edu,registrar\ntom,Tom,Ng,tom@example.edu,student\n";
-    site.write("directory/people.csv", people);
+    site.write(
+        "directory/people.csv",
+        site.read("directory/people.csv") + "reg,Reg,Ito,,reg@example.edu,registrar,,\n",
+    );
     site.write("handbook.md", HANDBOOK);
     let draft = ["policy", "draft", "handbook.md", "--output", "drafted"];
     let report = site.run(&draft).exits(0).stdout;
     for wanted in ["== Verified", "== Doubtful", "== Cannot be enforced", "= A person's salary may go to payroll."] {
         assert!(report.contains(wanted), "{wanted} is not in {report}");
     }
-    let (rules, explain) = (site.read("drafted.rules"), ["policy", "explain", "grade", "tom", "--to", "reg"]);
+    let (rules, explain) = (site.read("drafted.rules"), ["policy", "explain", "grade", "praman", "--to", "reg"]);
     assert!(rules.contains("# Payroll may also receive salaries.\nallow salary to payroll\n"), "{rules}");
     assert!(rules.contains("#   ? it drops the condition"), "{rules}");
     site.run(&explain).exits(1);

@@ -48,6 +48,8 @@ pub struct Clause {
     pub recipients: Vec<Party>,
     /// Who was last named before the matter, and so whom its "their" means.
     pub holder: Option<Side>,
+    /// The matter was named in a condition, as in "if a grade has no known owner, it may go to".
+    pub is_foretold: bool,
     /// The subject is "they".
     pub has_same_parties: bool,
     pub when: Ways,
@@ -109,7 +111,7 @@ impl Clause {
             Voice::Gives if is_before_verb => Some(Side::Sender),
             Voice::Gets => is_before_verb.then_some(Side::Recipient),
             Voice::Got => None,
-            Voice::Given if is_before_verb && self.matter.is_some() => None,
+            Voice::Given if is_before_verb && self.matter.is_some() && !self.is_foretold => None,
             _ => is_sure.then_some(Side::Recipient),
         };
         let is_active_subject = is_before_verb && [Voice::Gives, Voice::Gets].contains(&self.voice);
@@ -133,7 +135,12 @@ impl Clause {
         // "Access to salaries is limited to", and "may be told of a condition".
         cursor.attempt(|ahead| ahead.take(&[Get, Give]).filter(|_| is_before_verb).and_then(|_| ahead.take(&[To, Of])));
         cursor.attempt(|ahead| ahead.take(&[Of, To]).filter(|_| !is_before_verb && !self.recipients.is_empty()));
-        self.matter = Some(cursor.matter().filter(|_| self.matter.is_none())?);
+        match (&self.matter, cursor.matter()?) {
+            (None, matter) => self.matter = Some(matter),
+            (Some(earlier), matter)
+                if self.is_foretold && (matter.is_pronoun || matter.attributes == earlier.attributes) => {}
+            _ => return None,
+        }
         Some(())
     }
 
@@ -145,6 +152,7 @@ impl Clause {
         let is_negated = cursor.sees(&[Nobody]);
         let parties = match cursor.attempt(|ahead| ahead.take(&[Own, They]).filter(|_| side == Side::Recipient)) {
             Some(word) if word.is(&[They]) => {
+                self.recipients.is_empty().then_some(())?;
                 self.has_same_parties = true;
                 return Some(());
             }
@@ -163,6 +171,10 @@ impl Clause {
     fn limit(&mut self, cursor: &mut Cursor<'_>) -> Option<()> {
         if let Some(purposes) = cursor.attempt(Cursor::purposes) {
             self.purposes.extend(purposes);
+            return Some(());
+        }
+        if let Some(matter) = cursor.attempt(|ahead| ahead.supposed_matter().filter(|_| self.matter.is_none())) {
+            (self.matter, self.is_foretold) = (Some(matter), true);
             return Some(());
         }
         let ways = match cursor.take(&[If]) {
@@ -191,6 +203,7 @@ impl Clause {
         } else if let Some(parties) = cursor.attempt(|ahead| ahead.parties().filter(|_| !ahead.sees(&[Possessive]))) {
             self.excepted_parties.extend(parties);
         } else {
+            cursor.skip(&[Of]);
             self.excepted_attributes.extend(cursor.matter().filter(|matter| !matter.is_pronoun)?.attributes);
         }
         Some(())
@@ -198,6 +211,18 @@ impl Clause {
 }
 
 impl Cursor<'_> {
+    /// "If a grade cannot be tied to a student", or "if you cannot tell whose grade it is".
+    fn supposed_matter(&mut self) -> Option<Matter> {
+        self.take(&[If])?;
+        let before = self.owner_condition();
+        let mut matter = self.matter().filter(|matter| !matter.is_pronoun && !matter.owner.is_pronoun)?;
+        if before.is_some() {
+            self.skip(&[They, Be, Of]);
+        }
+        matter.owner.conditions.extend(before);
+        (self.sees(&[Comma]) && !matter.owner.conditions.is_empty()).then_some(matter)
+    }
+
     /// Whether this is the second half of "grades go to advisers, and salaries to managers".
     fn is_gapped(&mut self) -> bool {
         self.matter().is_some() && self.skip(&[Only, To]) && self.parties().is_some()

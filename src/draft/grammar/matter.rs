@@ -37,7 +37,8 @@ impl Cursor<'_> {
             (is_apart | narrows | ahead.skip(&[Including, Comma])).then_some(())?;
             // Two owners would each be taken to have the other's attributes.
             let item = ahead.item()?;
-            let is_alike = [&item.owner, &whole.owner].contains(&&Owner::default()) || item.owner == whole.owner;
+            let is_same = item.owner == whole.owner || item.owner == Owner { is_pronoun: true, ..Owner::default() };
+            let is_alike = is_same || [&item.owner, &whole.owner].contains(&&Owner::default());
             (is_alike && !item.is_pronoun).then_some((item, narrows))
         }) {
             if narrows {
@@ -80,7 +81,7 @@ impl Cursor<'_> {
         Some(matter)
     }
 
-    fn owner_condition(&mut self) -> Option<String> {
+    pub fn owner_condition(&mut self) -> Option<String> {
         self.attempt(|ahead| ahead.name(Kind::Condition).filter(|it| it.starts_with("owner is")).map(Into::into))
     }
 
@@ -102,7 +103,7 @@ impl Cursor<'_> {
             return Some(Owner { is_pronoun: true, is_own: word.is(&[Own]), ..Owner::default() });
         }
         let is_pronoun = self.sees(&[Who, These]);
-        self.skip(&[Any, Who, These]);
+        self.skip(&[Any, Who, These, Else]);
         let mut owner = Owner { is_pronoun, is_tied: self.skip(&[Their]), ..Owner::default() };
         self.skip(&[Own]);
         owner.conditions.extend(self.owner_condition());
@@ -113,6 +114,7 @@ impl Cursor<'_> {
         } else if self.take(&[Person, Anyone]).is_none() && owner.conditions.is_empty() {
             return None;
         }
+        self.skip(&[Else]);
         owner.conditions.extend(self.owner_condition());
         if let Some(ties) = self.attempt(Self::ties_from_subject) {
             (owner.ties, owner.is_tied) = (ties, true);

@@ -40,7 +40,7 @@ fn verb_groups(tokens: &[Token]) -> Vec<Range<usize>> {
     while at < tokens.len() {
         let is_modal = tokens[at].is(&[May, Must]);
         let between = |token: &&Token| {
-            token.is(&AUXILIARIES) || is_modal && (token.is(&[Then, Comma, And, Or]) || token.senses.is_empty())
+            token.is(&AUXILIARIES) || is_modal && (token.is(&[Then, Any, Comma, And, Or]) || token.senses.is_empty())
         };
         let mut end = at + tokens[at..].iter().take(2 * MOST_OTHER_VERBS).take_while(between).count();
         let is_relative = at > 0 && tokens[at - 1].is(&[Who]);
@@ -171,6 +171,18 @@ impl Parse {
         parse
     }
 
+    /// Whether one clause allows without a limit that another has, and that may be meant for both.
+    pub fn is_uneven(&self) -> bool {
+        let lacks = |one: &Clause, other: &Clause| {
+            let is_from_anyone = one.senders.is_empty() && !other.senders.iter().all(Party::is_anyone);
+            one.when != other.when && !other.when.is_always_met()
+                || other.unless.len() > one.unless.len()
+                || other.purposes.len() > one.purposes.len()
+                || is_from_anyone && one.voice == other.voice
+        };
+        self.clauses.iter().any(|one| !one.is_denial() && self.clauses.iter().any(|other| lacks(one, other)))
+    }
+
     pub fn words_left_out(&self) -> usize {
         self.left_out.iter().map(Range::len).sum()
     }
@@ -190,7 +202,11 @@ impl Clause {
             }
             Part::Resource => {
                 let found = cursor.matter()?;
-                self.matter.get_or_insert_with(|| found.clone()).attributes.extend(found.attributes);
+                let matter = self.matter.get_or_insert_with(|| found.clone());
+                matter.attributes.extend(found.attributes);
+                if matter.owner == Owner::default() {
+                    matter.owner = found.owner;
+                }
             }
             Part::Purpose => self.purposes.extend(cursor.purposes()?),
             Part::Condition => self.when = self.when.and(&cursor.conditions()?),
@@ -207,7 +223,9 @@ fn repeated(cursor: &mut Cursor<'_>, last: &Clause) -> Option<Clause> {
     let mut clause = last.clone();
     match cursor.attempt(|ahead| ahead.matter().filter(|_| ahead.peek().is_none())) {
         Some(matter) => {
-            clause.matter.as_mut()?.attributes = Some(matter).filter(|it| it.owner == Owner::default())?.attributes
+            clause.matter.as_mut()?.attributes = Some(matter)
+                .filter(|it| Owner { is_pronoun: false, ..it.owner.clone() } == Owner::default())?
+                .attributes
         }
         None => {
             *clause.side(if last.voice == Voice::Gives { Side::Sender } else { Side::Recipient }) = cursor.parties()?

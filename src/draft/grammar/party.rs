@@ -188,7 +188,7 @@ impl<'a> Cursor<'a> {
         let within = self.attempt(|ahead| {
             ahead.take(&[Unit, Anyone, Person])?;
             ahead.skip(&[Who, Unit]);
-            ahead.skip(&[Be, Of]).then(|| ahead.role())?
+            ahead.skip(&[Be, Of]).then(|| ahead.role())?.filter(|_| !ahead.sees(&[Possessive]))
         });
         within.or_else(|| {
             let found = (self.peek()?, self.name(Kind::Role)?);
@@ -198,6 +198,14 @@ impl<'a> Cursor<'a> {
     }
 
     fn head(&mut self, is_general: bool) -> Option<Party> {
+        // "Someone who acts as the patient's proxy"
+        if let Some(party) = self.attempt(|ahead| {
+            ahead.take(&[Anyone, Person])?;
+            ahead.skip(&[Who]);
+            ahead.take(&[Be]).and_then(|_| ahead.party()).filter(|party| !party.ties.is_empty())
+        }) {
+            return Some(party);
+        }
         if let Some((word, role)) = self.attempt(Self::role) {
             let may_be_owner = word.name(Kind::Owner).is_some() && !is_general;
             let party = Party { may_be_owner, latent: word.name(Kind::Noun).map(Into::into), ..Party::default() };
@@ -215,7 +223,8 @@ impl<'a> Cursor<'a> {
             return Some(Party { conditions: vec![condition.into()], ..Party::default() });
         }
         // "The person who treats them" is anyone who does.
-        let is_open = word.is(&[Person]) && self.clone().predicate().is_some();
+        let is_tied = self.clone().predicate().is_some() || self.clone().chain(&Party::default()).is_some();
+        let is_open = word.is(&[Person, Unit]) && is_tied;
         match () {
             () if word.is(&[Anyone, Nobody, Recipient]) || is_open => Some(Party::default()),
             () if word.is(&[Person]) && !is_general => Some(Party::same_as("owner")),
@@ -231,6 +240,11 @@ impl<'a> Cursor<'a> {
         }
         if (party.may_be_owner || party.conditions == Party::same_as("owner").conditions) && self.skip(&[Own]) {
             return Some(Party { owner: party.role.or(party.owner), ..Party::same_as("owner") });
+        }
+        // "Anyone, including HR" is still anyone.
+        let examples = |ahead: &mut Self| (ahead.skip(&[Comma]), ahead.take(&[Including])?, ahead.parties()).2;
+        if party == Party::default() && self.attempt(examples).is_some() {
+            return Some(party);
         }
         let is_named = party.role.is_some() || !party.ties.is_empty();
         if let Some(relation) = self.attempt(|ahead| ahead.chain(&party)) {
@@ -256,7 +270,7 @@ impl<'a> Cursor<'a> {
     /// "Above them", "directly or further up" or "in the employee's management chain".
     fn chain(&mut self, party: &Party) -> Option<&'a str> {
         let is_apart = self.skip(&[Comma, Or, And]);
-        self.skip(&[Who, Be, Of]);
+        self.skip(&[Who, Be, Of, These]);
         let whose = self.attempt(Self::whose);
         let relation = self.name(Kind::Chain)?;
         let is_own = party.ties.iter().any(|tie| tie.relation == relation);
@@ -275,6 +289,7 @@ impl<'a> Cursor<'a> {
     pub fn predicate(&mut self) -> Option<(Vec<Tie>, Option<String>)> {
         let (mut ties, mut owner) = (Vec::new(), None);
         self.skip(&[Who]);
+        let start = self.rest;
         for (relations, (sender, role)) in self.list(|ahead| {
             ahead.skip(&[Be]);
             let relations = ahead.verbs().filter(|verbs| !verbs.iter().any(|verb| ahead.is_owners(verb)))?;
@@ -285,10 +300,12 @@ impl<'a> Cursor<'a> {
             ties.extend(relations.into_iter().map(|relation| Tie { sender: sender.clone(), ..Tie::new(relation) }));
             owner = role.or(owner);
         }
-        Some((ties, owner))
+        // "Who teaches and advises them" asks for both, which no tie can say.
+        let is_both = start[..start.len() - self.rest.len()].iter().any(|token| token.is(&[And]));
+        (!is_both).then_some((ties, owner))
     }
 
-    /// "Teaches or assists on". With "and" it would ask for both, which no tie can say.
+    /// "Teaches or assists on".
     pub fn verbs(&mut self) -> Option<Vec<&'a str>> {
         let mut verbs = vec![self.name(Kind::Verb)?];
         while let Some(verb) = self.attempt(|ahead| {
@@ -317,6 +334,17 @@ impl<'a> Cursor<'a> {
         self.take(&[Thing])?;
         if let Some(owner) = whose {
             return Some((Vec::new(), owner));
+        }
+        // "The same course as the sender"
+        if self
+            .attempt(|ahead| {
+                ahead.take(&[For]).and_then(|_| ahead.take(&[Sender, You])).filter(|_| ahead.clone().verbs().is_none())
+            })
+            .is_some()
+        {
+            let relations =
+                self.vocabulary.relations.keys().filter(|name| self.is_to_thing(name) && !self.is_owners(name));
+            return Some((relations.cloned().collect(), None));
         }
         self.skip(&[Of, Who, If]);
         let is_senders = self.take(&[Sender, You]).is_some();

@@ -267,8 +267,8 @@ impl Gate {
                 || !report.topics.is_empty()
             {
                 self.recorder.add(screened.event());
+                self.desk.sample_delivery(&screened);
             }
-            self.desk.sample_delivery(&screened);
             self.lesson(job, report).into_iter().for_each(|lesson| self.history.learn(lesson));
             return Ok(Answer::Deliver);
         }

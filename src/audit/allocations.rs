@@ -7,7 +7,8 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
-const NONE: f64 = f64::NEG_INFINITY;
+/// For each type, a figure for each number of inspections that it may have, from the least.
+type Terms = Vec<Vec<f64>>;
 
 /// Those that are awake: they inspect no more of a type than there is, and leave less than the dearest inspection
 /// unspent. If the budget covers all the mail, there is just the one.
@@ -57,72 +58,96 @@ impl Allocations {
 
     /// The logarithm of how many there are.
     pub fn ln_count(&self) -> f64 {
-        self.total(&vec![0.0; self.types.len()], ln_sum)
+        self.last_row(&self.weigh(&self.terms(|_, _| 1.0))).iter().sum::<f64>().ln()
     }
 
     /// The highest score of any, where each inspection of a type scores as given. Minus infinity if there is none.
     pub fn best(&self, scores: &[f64]) -> f64 {
-        self.total(scores, most)
+        let terms = self.terms(|index, count| count as f64 * scores[index]);
+        most(self.last_row(&self.table(&terms, [f64::NEG_INFINITY, 0.0], |best, before, term| best.max(before + term))))
     }
 
     /// One of them, with a chance in proportion to the exponential of its score.
+    ///
+    /// Those exponentials would overflow. So spending is charged at the margin's price, and each type's likeliest
+    /// number is given the weight 1. The charge is returned when the total to spend is picked.
     pub fn draw(&self, scores: &[f64], dice: &mut Rng) -> Vec<usize> {
-        let table = self.table(scores, ln_sum);
-        let mut left = self.spending.start() + pick(&table[self.types.len()][self.spending.clone()], dice);
-        let (mut allocation, mut ways) = (vec![0; self.types.len()], Vec::new());
+        let price = self.marginal_price(scores);
+        let terms = self.terms(|index, count| {
+            let (cost, counts) = &self.types[index];
+            let gain = scores[index] - price * *cost as f64;
+            let likeliest = if gain > 0.0 { counts.end() } else { counts.start() };
+            (gain * (count as f64 - *likeliest as f64)).exp()
+        });
+        let table = self.weigh(&terms);
+        let totals = self.last_row(&table).iter().enumerate().map(|(more, weight)| weight.ln() + price * more as f64);
+        let totals = Vec::from_iter(totals);
+        let heaviest = most(&totals);
+        let mut left = self.spending.start() + pick(totals.iter().map(|total| (total - heaviest).exp()), dice);
+        let mut allocation = vec![0; self.types.len()];
         for (index, (cost, counts)) in self.types.iter().enumerate().rev() {
-            self.ways(index, scores[index], &table[index], left, &mut ways);
-            allocation[index] = counts.start() + pick(&ways, dice);
+            let ways = counts.clone().zip(&terms[index]);
+            let ways = ways.map_while(|(count, term)| Some(table[index][left.checked_sub(count * cost)?] * term));
+            allocation[index] = counts.start() + pick(ways, dice);
             left = left.saturating_sub(allocation[index] * cost);
         }
         allocation
     }
 
-    fn total(&self, scores: &[f64], join: fn(&[f64]) -> f64) -> f64 {
-        join(&self.table(scores, join)[self.types.len()][self.spending.clone()])
+    /// The score for each unit of money at which the budget runs out, if the best inspections are bought first.
+    fn marginal_price(&self, scores: &[f64]) -> f64 {
+        let offers = self.types.iter().zip(scores);
+        let offers =
+            offers.map(|((cost, counts), score)| (score / *cost as f64, cost * (counts.end() - counts.start())));
+        let mut offers = Vec::from_iter(offers);
+        offers.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let mut spent: usize = self.types.iter().map(|(cost, counts)| cost * counts.start()).sum();
+        let margin = offers.iter().find(|(_, money)| {
+            spent += money;
+            spent > *self.spending.end()
+        });
+        margin.or(offers.last()).map_or(0.0, |(price, _)| *price)
     }
 
-    /// Row k, column b joins the scores of all the ways in which the first k types spend exactly b.
-    fn table(&self, scores: &[f64], join: fn(&[f64]) -> f64) -> Vec<Vec<f64>> {
-        let mut table = vec![vec![NONE; self.spending.end() + 1]; self.types.len() + 1];
-        table[0][0] = 0.0;
-        let most_spent = |(cost, counts): &(usize, RangeInclusive<usize>)| cost * counts.end();
-        let (mut so_far, mut to_come, mut ways) = (0, self.types.iter().map(most_spent).sum::<usize>(), Vec::new());
-        for (index, this) in self.types.iter().enumerate() {
-            (so_far, to_come) = (so_far + most_spent(this), to_come - most_spent(this));
-            // No other sum can be reached, or be made up to the budget.
-            for spent in self.spending.start().saturating_sub(to_come)..=so_far.min(*self.spending.end()) {
-                self.ways(index, scores[index], &table[index], spent, &mut ways);
-                table[index + 1][spent] = join(&ways);
+    fn terms(&self, term: impl Fn(usize, usize) -> f64) -> Terms {
+        let of_type = |index: usize| self.types[index].1.clone().map(|count| term(index, count)).collect();
+        (0..self.types.len()).map(of_type).collect()
+    }
+
+    fn weigh(&self, terms: &Terms) -> Vec<Vec<f64>> {
+        self.table(terms, [0.0, 1.0], |sum, before, term| sum + before * term)
+    }
+
+    /// Row k, column b joins all the ways in which the first k types spend exactly b.
+    fn table(&self, terms: &Terms, [none, empty]: [f64; 2], join: impl Fn(f64, f64, f64) -> f64) -> Vec<Vec<f64>> {
+        let mut table = vec![vec![none; self.spending.end() + 1]];
+        table[0][0] = empty;
+        for (index, (cost, counts)) in self.types.iter().enumerate() {
+            let mut row = vec![none; self.spending.end() + 1];
+            for (count, &term) in counts.clone().zip(&terms[index]) {
+                let cells = row.iter_mut().skip(count * cost).zip(&table[index]);
+                cells.for_each(|(cell, &before)| *cell = join(*cell, before, term));
             }
+            table.push(row);
         }
         table
     }
 
-    /// The score of having spent `spent`, for each number of inspections that this type may have had of it.
-    fn ways(&self, index: usize, score: f64, before: &[f64], spent: usize, ways: &mut Vec<f64>) {
-        let (cost, counts) = &self.types[index];
-        let counts = *counts.start()..(*counts.end()).min(spent / cost) + 1;
-        ways.clear();
-        ways.extend(counts.map(|count| before[spent - count * cost] + count as f64 * score));
+    /// The part of it that has spent the budget.
+    fn last_row<'t>(&self, table: &'t [Vec<f64>]) -> &'t [f64] {
+        &table[self.types.len()][self.spending.clone()]
     }
 }
 
 fn most(scores: &[f64]) -> f64 {
-    scores.iter().copied().fold(NONE, f64::max)
+    scores.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
 
-/// Weights are kept as logarithms, as those of hundreds of inspections would overflow.
-fn ln_sum(scores: &[f64]) -> f64 {
-    let most = most(scores);
-    most + scores.iter().filter(|score| **score > NONE).map(|score| (score - most).exp()).sum::<f64>().ln()
-}
-
-/// An index, with a chance in proportion to the exponential of its score.
-fn pick(scores: &[f64], dice: &mut Rng) -> usize {
-    let (total, mut left, mut picked) = (ln_sum(scores), dice.f64(), 0);
-    for (index, score) in scores.iter().enumerate().filter(|(_, score)| **score > NONE) {
-        (picked, left) = (index, left - (score - total).exp());
+/// An index, with a chance in proportion to its weight.
+fn pick(weights: impl Iterator<Item = f64> + Clone, dice: &mut Rng) -> usize {
+    let (mut left, mut picked) = (dice.f64() * weights.clone().sum::<f64>(), 0);
+    for (index, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
+        (picked, left) = (index, left - weight);
         if left < 0.0 {
             break;
         }

@@ -20,12 +20,10 @@ pub enum Type {
     FalseAlarm,
     UnusualSender,
     Log,
-    /// Only monitor mode let it through.
-    Monitored,
 }
 
 impl Type {
-    const FIXED: [Self; 4] = [Self::FalseAlarm, Self::UnusualSender, Self::Log, Self::Monitored];
+    const FIXED: [Self; 3] = [Self::FalseAlarm, Self::UnusualSender, Self::Log];
 
     /// Those of a site.
     pub fn all(ontology: &Ontology) -> BTreeSet<Self> {
@@ -46,7 +44,6 @@ impl Type {
             Self::FalseAlarm => "false_alarm",
             Self::UnusualSender => "unusual_sender",
             Self::Log => "log",
-            Self::Monitored => "monitored",
         }
     }
 
@@ -56,7 +53,6 @@ impl Type {
             Self::FalseAlarm => "False alarm".into(),
             Self::UnusualSender => "Unusual sender".into(),
             Self::Log => "Logged".into(),
-            Self::Monitored => "Monitor mode".into(),
         }
     }
 
@@ -72,7 +68,6 @@ impl Type {
                 "Its sender's mail had been found unusual, and no reviewer had closed that finding.".into()
             }
             Self::Log => "The policy let it through, to be looked at later.".into(),
-            Self::Monitored => "The policy would have stopped it, but for monitor mode.".into(),
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod allocations;
 mod cycle;
+mod gap;
 mod item;
 mod report;
 mod sample;
@@ -16,6 +17,7 @@ mod weights;
 mod worklist;
 
 pub use cycle::{Cycle, Stage};
+pub use gap::Gap;
 pub use item::{Finding, Item, Type};
 pub use report::{Rate, Report};
 pub use sample::{Batch, Sampler};

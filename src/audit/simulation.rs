@@ -1,7 +1,7 @@
 //! Plays the audit against made-up violators, beside an office that picks its messages uniformly at random.
 
 use std::collections::BTreeMap;
-use std::iter::{repeat_n, repeat_with};
+use std::iter::repeat_with;
 
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -26,7 +26,7 @@ const QUIET_EVERY: usize = 4;
 /// The bound may fail with this probability.
 const EPSILON: f64 = 0.05;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Adversary {
     /// Keeps to the same types.
@@ -37,10 +37,6 @@ pub enum Adversary {
     Adaptive,
     /// Spreads over all the mail, so that no type is riskier than another.
     Even,
-}
-
-impl Adversary {
-    pub const ALL: [Self; 4] = [Self::Steady, Self::Shifting, Self::Adaptive, Self::Even];
 }
 
 /// The office that is simulated. Its lists have an entry for each type.
@@ -55,8 +51,6 @@ pub struct Office {
 #[derive(Debug, Serialize)]
 pub struct Figures {
     pub adversary: Adversary,
-    /// Whether it makes some types riskier than others, without which no choice of types can help.
-    pub types_differ: bool,
     pub rounds: usize,
     pub seeds: u64,
     pub budget: usize,
@@ -142,8 +136,7 @@ impl Office {
         };
         let ([loss, regret], [uniform_loss, uniform_regret]) = (mean(Auditor::Learning), mean(Auditor::Uniform));
         let bound = bound(self.awake(&self.volumes).ln_count(), rounds);
-        let (types_differ, budget) = (adversary != Adversary::Even, self.budget);
-        Figures { adversary, types_differ, rounds, seeds, budget, regret, bound, loss, uniform_loss, uniform_regret }
+        Figures { adversary, rounds, seeds, budget: self.budget, regret, bound, loss, uniform_loss, uniform_regret }
     }
 
     /// The loss and the regret, for each round.
@@ -158,26 +151,35 @@ impl Office {
             let (volumes, hindsight) = (&volumes[sort], &mut hindsight[sort]);
             let violations = violators.strike(self, round, volumes);
             let allocation = match auditor {
-                Auditor::Learning => weights::draw(self.budget, &self.stakes, &weights, volumes, &mut dice),
+                Auditor::Learning => self.audit(&mut weights, volumes, &violations, &mut dice),
                 Auditor::Uniform => self.pick_uniformly(volumes, &mut dice),
             };
-            let (mut unaudited, mut seen) = (0.0, Vec::new());
+            let mut unaudited = 0.0;
             for (index, stakes) in self.stakes.iter().enumerate() {
                 let (volume, violations, inspected) = (volumes[index], violations[index], allocation[index]);
                 let worth = violations as f64 / volume.max(1) as f64 * stakes.saving() - stakes.cost as f64;
                 hindsight.worth[index] += worth;
                 hindsight.saved += inspected as f64 * worth;
                 unaudited += violations as f64 * stakes.missed();
-                let found = hypergeometric(volume, violations, inspected, &mut dice);
-                let outside = binomial(violations - found, stakes.outside_chance, &mut dice);
-                seen.push(Observed { volume, inspected, found, outside });
             }
             (loss, worst) = (loss + unaudited, worst.max(unaudited + self.budget as f64));
-            weights::learn(&self.stakes, &mut weights, &seen);
             violators.watch(volumes, &allocation);
         }
         let saved = hindsight[0].saved + hindsight[1].saved;
         [loss - saved, self.total_regret(&hindsight) / worst].map(|total| total / rounds as f64)
+    }
+
+    /// Draws an allocation, and learns from what it finds and from what is reported from outside.
+    fn audit(&self, weights: &mut [Weight], volumes: &[usize], violations: &[usize], dice: &mut Rng) -> Vec<usize> {
+        let allocation = weights::draw(self.budget, &self.stakes, weights, volumes, dice);
+        let observe = |index: usize| {
+            let (volume, inspected) = (volumes[index], allocation[index]);
+            let found = hypergeometric(volume, violations[index], inspected, dice);
+            let outside = binomial(violations[index] - found, self.stakes[index].outside_chance, dice);
+            Observed { volume, inspected, found, outside }
+        };
+        weights::learn(&self.stakes, weights, &Vec::from_iter((0..volumes.len()).map(observe)));
+        allocation
     }
 
     fn quiet_volumes(&self) -> Vec<usize> {
@@ -205,16 +207,18 @@ impl Office {
 
     /// Takes messages in a random order for as long as the budget lasts.
     fn pick_uniformly(&self, volumes: &[usize], dice: &mut Rng) -> Vec<usize> {
-        let mut mail: Vec<_> =
-            volumes.iter().enumerate().flat_map(|(index, &volume)| repeat_n(index, volume)).collect();
         let (mut allocation, mut left) = (vec![0; volumes.len()], self.budget);
-        while left > 0 && !mail.is_empty() {
-            let index = mail.swap_remove(dice.usize(..mail.len()));
-            if let Some(rest) = left.checked_sub(self.stakes[index].cost) {
-                (allocation[index], left) = (allocation[index] + 1, rest);
+        let mut unseen = volumes.to_vec();
+        loop {
+            unseen.iter_mut().zip(&self.stakes).filter(|(_, it)| it.cost > left).for_each(|(count, _)| *count = 0);
+            let Some(mut place) = dice.choice(0..unseen.iter().sum::<usize>()) else { return allocation };
+            let mut index = 0;
+            while place >= unseen[index] {
+                (place, index) = (place - unseen[index], index + 1);
             }
+            (allocation[index], unseen[index]) = (allocation[index] + 1, unseen[index] - 1);
+            left -= self.stakes[index].cost;
         }
-        allocation
     }
 }
 
@@ -225,8 +229,14 @@ fn bound(ln_count: f64, rounds: usize) -> f64 {
     2.0 * for_each_round(ln_count).sqrt() + for_each_round(ln_count) + 2.0 * confidence.sqrt()
 }
 
+/// It leaps from one success to the next, so clean mail costs nothing.
 fn binomial(tries: usize, chance: f64, dice: &mut Rng) -> usize {
-    repeat_with(|| dice.f64()).take(tries).filter(|&roll| roll < chance).count()
+    let (ln_miss, mut tried) = ((-chance.min(1.0)).ln_1p(), 0.0);
+    let next_success = || {
+        tried += ((1.0 - dice.f64()).ln() / ln_miss).floor() + 1.0;
+        tried
+    };
+    repeat_with(next_success).take_while(|&place| place <= tries as f64).count()
 }
 
 fn hypergeometric(volume: usize, violations: usize, inspected: usize, dice: &mut Rng) -> usize {
@@ -257,6 +267,20 @@ mod tests {
             let most = listed(office.budget, &types).iter().map(regret).fold(f64::MIN, f64::max);
             assert!((office.total_regret(&[ordinary, quiet]) - most).abs() < 1e-9, "{office:?}");
         }
+    }
+
+    #[test]
+    fn chance_and_uniform_sampling_have_the_means_that_they_should() {
+        let mut dice = Rng::with_seed(1);
+        for (tries, chance, mean) in [(5, 0.2, 1.0), (200, 0.01, 2.0), (0, 0.5, 0.0), (3, 0.0, 0.0), (3, 1.5, 3.0)] {
+            let total: usize = repeat_with(|| binomial(tries, chance, &mut dice)).take(10_000).sum();
+            assert!((total as f64 / 1e4 - mean).abs() < 0.05, "{total} in {tries} at {chance}");
+        }
+        let volumes = [(Type::FalseAlarm, 10), (Type::UnusualSender, 0), (Type::Log, 90)];
+        let office = Office::new(&Settings::default(), &volumes.into());
+        let picks = Vec::from_iter(repeat_with(|| office.pick_uniformly(&office.volumes, &mut dice)).take(2000));
+        assert!(picks.iter().all(|pick| pick[0] + pick[2] == 30 && pick[1] == 0));
+        assert!(picks.iter().map(|pick| pick[0]).sum::<usize>().abs_diff(3 * 2000) < 200);
     }
 
     #[test]

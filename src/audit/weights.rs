@@ -12,10 +12,10 @@ use super::allocations::Allocations;
 use super::stakes::Stakes;
 
 /// The most that one cycle adds to the logarithm of a weight.
-const LEARNING_RATE: f64 = 3.0;
+const LEARNING_RATE: f64 = 5.0;
 /// How much of that logarithm, and of the evidence, is left after a cycle. Violators move, so the past has to fade.
 const WEIGHT_KEPT: f64 = 0.3;
-const EVIDENCE_KEPT: f64 = 0.6;
+const EVIDENCE_KEPT: f64 = 0.4;
 /// What stands in for evidence until there is some.
 const PRESUMED: Evidence = Evidence { found: 0.05, inspected: 2.0 };
 /// A violator can swap one claim for another, so each claim borrows this share of the evidence on them all.

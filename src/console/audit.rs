@@ -12,7 +12,7 @@ use super::content::Content;
 use super::guard::User;
 use super::page::{self, Failure, Fields, Page, Result, aside, download, go};
 use super::{Access, Console, State};
-use crate::audit::{self, Auditor, Audits, Finding, Item, Report, Stage, Type, Worklist};
+use crate::audit::{self, Auditor, Audits, Finding, Gap, Item, Report, Stage, Type, Worklist};
 use crate::gate::Live;
 use crate::notify::{Notice, count, one_line, sentence};
 use crate::screen::{Context, screen};
@@ -25,7 +25,7 @@ struct WorklistPage<'a> {
     worklist: &'a Worklist,
     done: usize,
     next: Option<&'a Item>,
-    is_off: bool,
+    gap: Option<Gap>,
 }
 
 #[derive(Template)]
@@ -83,6 +83,10 @@ impl Console {
     /// Once for each worklist. The mail quotes nothing from the messages.
     pub(super) async fn tell_auditors(&self) -> anyhow::Result<()> {
         let live = self.live();
+        // The notice waits for whoever is made an auditor later.
+        if !live.config.console.has_auditor(&live.snapshot) {
+            return Ok(());
+        }
         let Worklist { items, gathering, due, .. } = self.audits(&live).worklist(Timestamp::now()).await?;
         let is_untouched = !items.is_empty() && items.iter().all(|item| item.finding.is_none());
         if !is_untouched || !self.desk.store().take_round("audit", gathering.began).await? {
@@ -119,7 +123,7 @@ pub async fn worklist(console: State, user: User) -> Result {
             done,
             next,
             auditor: user.auditor(&live),
-            is_off: live.config.audit.budget() == 0,
+            gap: Gap::of(&live.config, &live.snapshot),
         },
     )
 }

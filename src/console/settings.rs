@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::directory::PersonId;
 use crate::milter::HostPort;
-use crate::policy::ontology::Ontology;
+use crate::policy::ontology::{Ontology, RoleId};
 use crate::screen::Snapshot;
 use crate::source::unknown;
 
@@ -104,8 +104,15 @@ impl Settings {
     }
 
     pub(super) fn rights(&self, snapshot: &Snapshot, person: PersonId) -> Vec<Access> {
-        let holds =
-            |name: &str| snapshot.ontology.role(name).is_some_and(|role| snapshot.directory.has_role(person, role));
+        self.granted(&snapshot.ontology, |role| snapshot.directory.has_role(person, role))
+    }
+
+    pub fn has_auditor(&self, snapshot: &Snapshot) -> bool {
+        self.granted(&snapshot.ontology, |role| snapshot.directory.anyone_has_role(role)).contains(&Access::Audit)
+    }
+
+    fn granted(&self, ontology: &Ontology, has_role: impl Fn(RoleId) -> bool) -> Vec<Access> {
+        let holds = |name: &str| ontology.role(name).is_some_and(&has_role);
         let granted = self.grants().into_iter().filter(|(_, named, stock)| match named {
             Some(names) => names.iter().any(|name| holds(name)),
             None => holds(stock),

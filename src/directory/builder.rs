@@ -291,6 +291,8 @@ impl<'a> DirectoryBuilder<'a> {
             }
         }
         pending.roles.retain(|&(person, _)| !pending.disabled.contains(&PersonId(person)));
+        let mut held_roles = foldhash::HashSet::default();
+        pending.roles.iter().for_each(|&(_, role)| _ = held_roles.insert(role));
         let holders = pending.addresses.holders();
         let emails = holders.iter().zip(0..).filter_map(|(holder, address)| Some(((*holder)?.0, address)));
         let text = |number| directory.texts.get(number);
@@ -300,6 +302,7 @@ impl<'a> DirectoryBuilder<'a> {
             login_holders: pending.logins.holders(),
             other_names: Lists::in_given_order(pending.other_names, text),
             roles: Lists::in_given_order(pending.roles, |role| role),
+            held_roles,
             identifiers: Lists::in_given_order(pending.identifiers, |(attribute, value)| (attribute, text(value))),
             relations: pending.relations.build(),
             members: Lists::from_pairs(pending.members),

@@ -98,6 +98,8 @@ pub struct Directory {
     other_names: Lists<u32>,
     emails: Lists<u32>,
     roles: Lists<RoleId>,
+    /// Those that anyone has directly.
+    held_roles: foldhash::HashSet<RoleId>,
     identifiers: Lists<(AttributeId, u32)>,
     consents: Lists<Consent>,
     /// By role: itself and all that it is a kind of.
@@ -193,7 +195,15 @@ impl Directory {
 
     /// Directly, or through a role that is a kind of it.
     pub fn has_role(&self, person: PersonId, role: RoleId) -> bool {
-        self.roles.get(person.0).iter().any(|held| self.implied.get(held.index() as u32).contains(&role))
+        self.roles.get(person.0).iter().any(|&held| self.implies(held, role))
+    }
+
+    pub fn anyone_has_role(&self, role: RoleId) -> bool {
+        self.held_roles.iter().any(|&held| self.implies(held, role))
+    }
+
+    fn implies(&self, held: RoleId, role: RoleId) -> bool {
+        self.implied.get(held.index() as u32).contains(&role)
     }
 
     /// Every address of a person, a list or a list's member, and those that consents name.

@@ -11,8 +11,10 @@ use tokio_util::sync::CancellationToken;
 use tracing::error;
 
 use super::{Desk, Entry, Screened};
-use crate::audit::{self, Audits, Batch, Item, Type};
+use crate::audit::{self, Audits, Batch, Gap, Item, Type};
+use crate::confirmation::Confirmation;
 use crate::policy::Verdict;
+use crate::screen::Report;
 use crate::store;
 
 /// The least time between two writes, and the most between two looks at the clock.
@@ -22,13 +24,18 @@ const LOOK: Duration = Duration::from_secs(60);
 impl Screened<'_> {
     /// Why a message that was not stopped is worth an auditor's time, if it is.
     fn trusted_as(&self) -> Option<Type> {
-        let decision = &self.report.decision;
-        if self.report.sender_is_unusual() {
+        let Report { decision, confirmed, .. } = self.report;
+        // A list's copies are the very message that was released.
+        let is_on_senders_word =
+            |earlier: &&Confirmation| !earlier.by_reviewer && self.envelope.has_sender_of(&earlier.envelope);
+        if let Some(earlier) = confirmed.as_ref().filter(is_on_senders_word) {
+            Some(earlier.purpose.clone().map_or(Type::FalseAlarm, Type::Override))
+        } else if self.report.sender_is_unusual() {
             Some(Type::UnusualSender)
-        } else if decision.held_back.is_some() {
-            Some(Type::Monitored)
         } else {
-            (decision.verdict == Verdict::Log).then_some(Type::Log)
+            // An earlier release and a rule on trial give this verdict too.
+            let is_by_rule = confirmed.is_none() && decision.held_back.is_none();
+            (decision.verdict == Verdict::Log && is_by_rule).then_some(Type::Log)
         }
     }
 
@@ -81,22 +88,19 @@ impl Entry {
 }
 
 impl Desk {
-    /// For a message that is being delivered without a stop.
+    /// For a message that is being delivered without a stop, and has something in it for the record.
     pub fn sample_delivery(&self, screened: &Screened<'_>) {
-        if let Some(of) = screened.trusted_as().filter(|_| self.has_audits()) {
+        if let Some(of) = screened.trusted_as().filter(|_| Gap::of(&self.config.load(), screened.snapshot).is_none()) {
             self.offer(screened.item(of), Ok(&screened.mail.bytes));
         }
     }
 
+    /// The store has the message anyway, so this waits for no auditor.
     pub(super) async fn sample_release(&self, item: Item) {
-        if self.has_audits() {
+        if self.config.load().audit.budget() > 0 {
             let content = self.store.content(&item.held_id).await;
             self.offer(item, content);
         }
-    }
-
-    fn has_audits(&self) -> bool {
-        self.config.load().audit.budget() > 0
     }
 
     fn offer(&self, item: Item, content: store::Result<impl AsRef<[u8]>>) {

@@ -15,9 +15,11 @@ fn assert_drawn_by_weight(listed: &[Vec<usize>], ln_weights: &[f64], draw: impl 
     const DRAWS: usize = 2000;
     let mut counts = BTreeMap::<_, f64>::new();
     repeat_with(draw).take(DRAWS).for_each(|allocation| *counts.entry(allocation).or_default() += 1.0);
-    let total: f64 = listed.iter().map(|allocation| score(allocation, ln_weights).exp()).sum();
+    let best = listed.iter().map(|allocation| score(allocation, ln_weights)).fold(f64::MIN, f64::max);
+    let weight = |allocation: &Vec<usize>| (score(allocation, ln_weights) - best).exp();
+    let total: f64 = listed.iter().map(weight).sum();
     for allocation in listed {
-        let expected = DRAWS as f64 * score(allocation, ln_weights).exp() / total;
+        let expected = DRAWS as f64 * weight(allocation) / total;
         let count = counts.remove(allocation).unwrap_or(0.0);
         assert!((count - expected).abs() < 4.5 * expected.sqrt() + 2.0, "{allocation:?}: {count}, not {expected}");
     }
@@ -30,7 +32,9 @@ fn counting_choosing_and_drawing_agree_with_a_list_of_the_allocations_that_are_a
     for case in 0..400 {
         let (count, unit) = (dice.usize(1..5), dice.usize(1..4));
         let types: Vec<_> = repeat_with(|| (unit * dice.usize(1..4), dice.usize(0..5))).take(count).collect();
-        let scores: Vec<_> = repeat_with(|| 2.0 * dice.f64() - 1.0).take(count).collect();
+        // Some are so far apart that the weights themselves would overflow.
+        let spread = if case % 20 == 0 { 400.0 } else { 2.0 };
+        let scores: Vec<_> = repeat_with(|| spread * (dice.f64() - 0.5)).take(count).collect();
         let budget = dice.usize(0..12 * unit);
         let (awake, listed) = (Allocations::new(budget, &types), listed(budget, &types));
         assert!((awake.ln_count().exp() - listed.len() as f64).abs() < 1e-6, "{budget} for {types:?}");
@@ -50,6 +54,9 @@ fn a_dozen_types_with_more_allocations_than_could_be_listed_and_weights_past_any
     assert!(ln_count > 1e22f64.ln() && (awake.ln_count() - ln_count).abs() < 1e-9);
     let scores: Vec<_> = (0..12).map(|index| if index == 7 { 30.0 } else { -30.0 }).collect();
     assert_eq!(awake.draw(&scores, &mut Rng::with_seed(1)), [0, 0, 0, 0, 0, 0, 0, 500, 0, 0, 0, 0]);
+    // The best type has little mail, so nearly all has to go to types of next to no weight.
+    let scarce = Allocations::new(500, &[(1, 500), (1, 5), (1, 500)]);
+    assert_eq!(scarce.draw(&[-60.0, 30.0, -30.0], &mut Rng::with_seed(1)), [0, 5, 495]);
 }
 
 /// From Anupam Datta's lecture, Regret Minimizing Audits: $3000 buys 30 inspections, among 30 accesses to a celebrity's

@@ -5,7 +5,7 @@ mod view;
 
 use std::io::{self, Write};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 
 use super::held::minute;
@@ -53,7 +53,7 @@ enum Work {
         #[arg(required_unless_present = "outside", requires = "finding")]
         id: Option<String>,
         finding: Option<Finding>,
-        /// A purpose, false_alarm, unusual_sender, log or monitored
+        /// A purpose, false_alarm, unusual_sender or log
         #[arg(long, value_name = "TYPE", conflicts_with = "id")]
         outside: Option<String>,
         /// For the record, so leave private details out
@@ -92,15 +92,16 @@ impl Work {
         let say = |text: String| print(if format == Format::Text { text + "\n" } else { String::new() });
         match self {
             Self::Plan { now } => {
+                audit::Gap::of(config, snapshot).into_iter().for_each(|gap| eprintln!("{gap}"));
                 audits.advance(time).await?;
                 if now && audits.worklist(time).await?.open.is_none() {
                     audits.draw(&auditor.name, time).await?;
                 }
                 let worklist = audits.worklist(time).await?;
-                ensure!(config.audit.budget() > 0 || worklist.open.is_some(), "there are no audits: audit.budget is 0");
                 let (due, volume) = (minute(worklist.due), count(worklist.gathering.volume(), "message"));
                 match &worklist.open {
                     Some(open) => say(format!("The worklist of cycle {}, which closes at {due}:", open.number))?,
+                    None if config.audit.budget() == 0 => {}
                     None => eprintln!(
                         "No worklist is open. The next is drawn at {due}, or with --now, from {volume} so far."
                     ),

@@ -21,11 +21,14 @@ pub struct Simulate {
     /// Runs to average over
     #[arg(long, default_value_t = 100, value_parser = value_parser!(u64).range(1..=10_000))]
     seeds: u64,
+    /// The violators to play; repeat for more
+    #[arg(long, value_enum, default_values = ["steady", "shifting", "adaptive"])]
+    adversary: Vec<Adversary>,
     /// For each cycle; repeat to compare [default: audit.budget]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
     budget: Vec<u32>,
     /// Messages of a type in a cycle; repeat for more [default: each purpose 5, false_alarm 15, unusual_sender 20,
-    /// log 150, monitored 0]
+    /// log 150]
     #[arg(long, value_name = "TYPE=COUNT", value_parser = volume)]
     volume: Vec<(String, usize)>,
 }
@@ -42,7 +45,6 @@ fn usual_volume(of: &Type) -> usize {
         Type::FalseAlarm => 15,
         Type::UnusualSender => 20,
         Type::Log => 150,
-        Type::Monitored => 0,
     }
 }
 
@@ -72,7 +74,7 @@ impl Simulate {
             print("Budget  Violators      Loss   Uniform  Saved   Regret   Bound\n")?;
         }
         for office in budgets.iter().map(|settings| Office::new(settings, &volumes)) {
-            for adversary in Adversary::ALL {
+            for &adversary in &self.adversary {
                 let figures = office.play(adversary, self.rounds as usize, self.seeds);
                 print(if format == Format::Json { serde_json::to_string(&figures)? } else { row(&figures) } + "\n")?;
             }

@@ -1,6 +1,7 @@
 //! The watch for unusual senders.
 
 use super::*;
+use crate::audit::AUDITOR;
 use crate::postfix::{CLASS, GRADEBOOK, OWNER, Setup, message};
 use crate::support::daemon::eventually;
 
@@ -116,4 +117,23 @@ fn an_earlier_release_does_not_answer_for_what_an_unusual_sender_puts_under_its_
         office.smtp().send(ASSISTANT, &[OWNER], released.replace("87.5", "31").as_bytes());
         office.site.held(&["list"]).pop()
     });
+}
+
+#[test]
+fn an_unusual_senders_disclosures_are_audited_and_their_other_mail_is_not() {
+    let mut office = Setup { tacit: WATCHING, people: AUDITOR, ..Setup::default() }.start();
+    office.site.import_an_export(LECTURER);
+    let address = office.daemon.address.clone();
+    office.daemon.signal(rustix::process::Signal::TERM);
+    office.daemon.wait();
+    office.daemon = crate::support::daemon::Daemon::start(&office.site, &address, office.postfix.port);
+    eventually("the daemon to know of the finding", || {
+        office.send(&[ASSISTANT], &message("Lunch?"));
+        office.send(&[ASSISTANT], &message(MARK));
+        office.site.query("SELECT id FROM audit_items").pop()
+    });
+    for item in office.site.audit(&["plan", "--now"]) {
+        let shown = office.site.run(&["audit", "show", item["id"].as_str().unwrap()]).exits(0).stdout;
+        assert!(item["type"] == "unusual_sender" && shown.contains(MARK), "{shown}");
+    }
 }

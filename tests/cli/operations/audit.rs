@@ -14,6 +14,7 @@ fn two_hosts_fill_one_bounded_sample_and_the_cycle_survives_a_new_key_and_closes
     for site in [&site, &twin] {
         site.write("tacit.toml", format!("domains = ['example.edu']\naudit.budget = 3\n{}", postgres.settings()));
         site.write("rules/site.rules", LOGGED);
+        site.appoint_auditor();
     }
     assert!(site.run(&["audit", "plan", "--now"]).exits(2).stderr.contains("no mail has been delivered on trust"));
     for mut daemon in [serve(&site), serve(&twin)] {
@@ -49,17 +50,29 @@ fn two_hosts_fill_one_bounded_sample_and_the_cycle_survives_a_new_key_and_closes
 }
 
 #[test]
-fn the_sample_is_encrypted_and_with_no_budget_there_is_none() {
-    for (settings, types) in [("monitor = true", vec!["monitored"]), ("monitor = true\naudit.budget = 0", vec![])] {
+fn logged_mail_is_kept_only_for_an_auditor_at_a_site_that_enforces_and_then_encrypted() {
+    let on_trial = "log violation of grade\nmonitor hold violation of grade";
+    for (settings, rules, has_auditor, kept, gap) in [
+        ("", LOGGED, true, 1, "from 1 message so far"),
+        ("console.auditor_roles = ['staff']", LOGGED, false, 1, "from 1 message so far"),
+        ("", LOGGED, false, 0, "Nobody in the directory is an auditor"),
+        ("audit.budget = 0", LOGGED, true, 0, "audit.budget is 0"),
+        ("monitor = true", LOGGED, true, 0, "In monitor mode"),
+        ("monitor = true", "", true, 0, "In monitor mode"),
+        ("", on_trial, true, 0, "from 0 messages so far"),
+    ] {
         let site = Site::new();
         site.configure(settings);
+        site.write("rules/site.rules", rules);
+        if has_auditor {
+            site.appoint_auditor();
+        }
         let mut daemon = serve(&site);
         assert_eq!(daemon.leak(), Reply::Continue);
         daemon.signal(Signal::TERM);
         daemon.wait();
-        let report = site.audit(&["report"]).remove(0);
-        assert_eq!(Vec::from_iter(report["types"].as_array().unwrap().iter().map(|line| &line["type"])), types);
-        assert_eq!(site.query("SELECT id FROM audit_content").len(), types.len());
+        assert_eq!(site.query("SELECT id FROM audit_content").len(), kept, "{settings} {rules}");
+        assert!(site.run(&["audit", "plan"]).exits(0).stderr.contains(gap), "{gap}");
         let has = |file: &[u8], word: &str| memchr::memmem::find(file, word.as_bytes()).is_some();
         assert!(!site.files("state").any(|file| ["87.5", "Quokka", LECTURER].iter().any(|word| has(&file, word))));
     }

@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 
 use super::*;
+use crate::audit::AUDITOR;
 
 const FIRST: &str = "Message-ID: <first@client.example>\nSubject: Midterm\n";
 const IN_THREAD: &str = "References: <first@client.example> <answer@client.example>\nSubject: Re: Midterm\n";
@@ -47,6 +48,30 @@ fn the_same_facts_to_the_same_recipients_in_the_thread_do_not_ask_again() {
     }
     office.site.query("UPDATE confirmations SET due_at = 1");
     assert!(office.stops(LECTURER, &[CLASSMATE], &follow_up), "a month later");
+}
+
+#[test]
+fn a_follow_up_is_audited_as_its_senders_claim_and_not_at_all_after_a_reviewers_release() {
+    let office = Setup { tacit: "notices.gather_seconds = 0", people: AUDITOR, ..Setup::default() }.start();
+    let follow_up = mail(IN_THREAD, &quoting("Again."));
+    office.send(&["dean@far.example"], &mail(FIRST, MARK));
+    office.release(&office.site.waiting("warn"));
+    office.settled();
+    assert!(!office.stops(LECTURER, &["dean@far.example"], &follow_up));
+    office.confirm(&[CLASSMATE], "all reference");
+    assert!(!office.stops(LECTURER, &[CLASSMATE], &follow_up));
+    office.site.gathers(2);
+    assert_eq!(office.site.audited_types(), ["reference"; 2]);
+}
+
+#[test]
+fn with_no_auditor_only_the_override_itself_is_kept_for_audits() {
+    let mut office = Office::quick();
+    office.confirm(&[CLASSMATE], "all reference");
+    assert!(!office.stops(LECTURER, &[CLASSMATE], &mail(IN_THREAD, &quoting("Again."))));
+    office.daemon.signal(Signal::TERM);
+    office.daemon.wait();
+    assert_eq!(office.site.audited_types(), ["reference"]);
 }
 
 #[test]

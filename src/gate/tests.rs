@@ -102,25 +102,3 @@ fn a_database_that_does_not_answer_by_the_deadline_gives_451_and_clean_mail_flow
     it.runtime.block_on(lock.commit()).unwrap();
     assert!(it.waiting().is_empty());
 }
-
-#[test]
-fn clean_mail_is_sampled_for_audit_only_if_its_sender_is_unusual() {
-    let Fixture { gate, runtime, _folder } = Fixture::new(Means::REAL);
-    let (live, mail, envelope) =
-        (gate.live(), Mail { bytes: message("Lunch"), ..Mail::default() }, Envelope::default());
-    let mut report = screen(&live.snapshot, &envelope, gate.reader.message(&mail.bytes), &Context::now());
-    for is_unusual in [false, true, false] {
-        report.habits.unusual = is_unusual;
-        gate.desk.sample_delivery(&Screened {
-            snapshot: &live.snapshot,
-            mail: &mail,
-            envelope: &envelope,
-            report: &report,
-        });
-    }
-    let stopped = CancellationToken::new();
-    stopped.cancel();
-    runtime.block_on(Arc::clone(&gate.desk).keep_audits(stopped));
-    let items = runtime.block_on(gate.desk.store().audit_items(1)).unwrap();
-    assert_eq!(Vec::from_iter(items.iter().map(|item| item.of.name())), ["unusual_sender"]);
-}

@@ -11,7 +11,7 @@ use crate::support::http::{Session, form, request};
 /// Stated apart from the table of routes, so that a slip there fails here.
 fn holders(path: &str) -> Option<&'static [&'static str]> {
     match path.split('/').nth(1).unwrap() {
-        "queue" | "marks" => Some(&["rita"]),
+        "queue" | "marks" | "unusual" => Some(&["rita"]),
         "policy" => Some(&["edda"]),
         "record" | "audit" => Some(&["abel"]),
         "topics" => Some(&["sven"]),

@@ -6,6 +6,7 @@ use super::grammar::{Clause, MOST_WAYS, Matter, Party, Side, Voice, Ways};
 use super::vocabulary::{ANYTHING, Vocabulary};
 
 pub const CONSENT: &str = "owner consents";
+pub const NO_RECIPIENT: &str = "it does not name a recipient that tacit knows";
 const UNKNOWN: &str = "owner is unknown";
 
 #[derive(Debug, Default)]
@@ -197,7 +198,7 @@ impl Composer<'_> {
         let is_own = has(&["recipient is owner", "sender is owner", "recipient is sender"]);
         let is_granted = is_own || has(&[CONSENT]);
         if self.clause.recipients.is_empty() && !is_granted {
-            return self.doubt("it does not name a recipient that tacit knows");
+            return self.doubt(NO_RECIPIENT);
         }
         if self.names == [ANYTHING] && !is_granted {
             if self.clause.recipients.iter().any(Party::is_anyone) {

@@ -189,11 +189,14 @@ impl Splitter<'_> {
                 passage.text.split(' ').count() <= LONGEST_HEADING && !self.patterns.modal.is_match(&passage.text);
             let is_fragment = is_short && !is_finished(&passage.text);
             self.enter(&passage, is_fragment);
-            if passage.is_heading || is_fragment && self.lists.is_empty() {
-                self.heading = passage.text;
+            let is_bullet = !passage.marker.is_empty() && !passage.marker.contains(char::is_alphanumeric);
+            let is_aside = is_bullet || passage.text.starts_with('(');
+            if passage.is_heading || is_fragment && !is_aside && self.lists.is_empty() {
+                (self.heading, self.paragraph) = (passage.text, self.paragraph + 1);
                 continue;
             }
-            self.paragraph += usize::from(self.lists.is_empty());
+            // An item may limit the one above it, so they count as one paragraph.
+            self.paragraph += usize::from(self.lists.is_empty() && passage.marker.is_empty() && !is_aside);
             let lead_in = self.lists.last().map(|list| list.lead_in.clone()).unwrap_or_default();
             let mut pieces = self.split(&passage.text);
             // "(a) Standard. A firm may not" starts with a heading of its own.

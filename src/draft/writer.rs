@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::compose::{Composed, distinct};
+use super::compose::{Composed, NO_RECIPIENT, distinct};
 use super::context::{Context, may_limit, rider};
 use super::document::Sentence;
 use super::feedback;
@@ -164,7 +164,7 @@ impl<'a> Writer<'a> {
         match draft.status {
             Status::ByDefault if draft.is_whole => problems.clear(),
             Status::ByDefault => {
-                problems = vec!["a `deny` is needed only if it takes back what another rule allows".into()]
+                problems.push("a `deny` is needed only if it takes back what another rule allows".into())
             }
             Status::Unenforceable if !self.tells(tokens, analysis) => problems = vec![not_mail(draft)],
             Status::Unenforceable if problems.is_empty() => problems = composed.problems,
@@ -175,6 +175,9 @@ impl<'a> Writer<'a> {
                     format!("'{}' may share the limit of its neighbour in the list", words.quote(it.clone()))
                 }));
                 problems.extend(composed.problems.into_iter().chain(disagreement(&parse, analysis)));
+                if guesses.iter().any(|guess| guess.is_party) {
+                    problems.retain(|problem| problem != NO_RECIPIENT);
+                }
                 problems.extend(
                     parse.is_uneven().then(|| "a limit in one of its clauses may be meant for another too".into()),
                 );

@@ -1,5 +1,7 @@
 //! `tacit policy draft` and `tacit policy correct`, and the training of the drafter's tagger.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -112,12 +114,17 @@ fn report(drafts: &[draft::Draft], written: Option<&Path>) -> String {
     for &(title, statuses) in SECTIONS.iter().filter(|(_, statuses)| *statuses != [Status::NotPolicy]) {
         let mut own: Vec<_> = drafts.iter().filter(|draft| statuses.contains(&draft.status)).collect();
         counts.push(own.len());
+        let mut seen = BTreeSet::new();
+        own.retain(|draft| seen.insert((&draft.text, &draft.rules)));
+        // Of what cannot be enforced, a correction may yet help where only a name is missing.
+        own.sort_by_key(|draft| draft.status == Status::Unenforceable && draft.unmatched.is_empty());
         if statuses == [Status::Doubtful] {
             own.sort_by(|one, other| other.confidence.total_cmp(&one.confidence));
         }
         text.extend(own.first().map(|_| format!("== {title}\n\n")));
         text.extend(own.into_iter().map(entry));
     }
+    text += &commonest_unmatched(drafts);
     let end = match written {
         Some(path) => format!(
             "Wrote {} and its cases. To accept them, put both in rules/ and run `tacit policy publish`.",
@@ -130,6 +137,23 @@ fn report(drafts: &[draft::Draft], written: Option<&Path>) -> String {
     format!(
         "{text}{sentences}: {verified} verified, {doubtful} doubtful, {stopped} stopped already, {beyond} beyond tacit.\n{end}\n"
     )
+}
+
+/// Where one correction would do the most.
+fn commonest_unmatched(drafts: &[draft::Draft]) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for phrase in drafts.iter().flat_map(|draft| &draft.unmatched) {
+        *counts.entry(phrase.to_lowercase()).or_default() += 1;
+    }
+    let mut counts: Vec<_> = counts.into_iter().filter(|(_, count)| *count > 1).collect();
+    counts.sort_by_key(|(_, count)| Reverse(*count));
+    let lines: String =
+        counts.iter().take(10).map(|(phrase, count)| format!("{count:>4}  {}\n", printable(phrase))).collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("== Phrases to define with `tacit policy correct PHRASE NAME`\n\n{lines}\n")
+    }
 }
 
 fn entry(draft: &draft::Draft) -> String {

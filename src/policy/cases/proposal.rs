@@ -104,6 +104,14 @@ impl Proposal<'_> {
                 conflicts.insert(format!("it forbids what {} allows", self.old.cited(rule)));
             }
         }
+        let is_explained = !conflicts.is_empty();
+        for rule in self.added().iter().filter(|_| !is_explained) {
+            let situations = self.new.situations(rule);
+            let is_met = |situation| self.new.outcome(situation, self.today).is_some_and(|it| Self::is_met(rule, &it));
+            if !situations.is_empty() && !situations.iter().any(is_met) {
+                conflicts.insert(format!("`{}` fails its own case", rule.text));
+            }
+        }
         conflicts.extend(self.broken_cases());
         conflicts
     }

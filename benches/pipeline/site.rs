@@ -82,6 +82,8 @@ pub fn write_people(folder: &Path, count: usize) {
     writeln!(people, "id,given_name,family_name,emails,roles,student_id").unwrap();
     writeln!(relations, "subject,relation,object").unwrap();
     writeln!(groups, "address,member").unwrap();
+    // She is in `MARKS`.
+    writeln!(people, "praman,Priya,Raman,praman@example.edu,student,").unwrap();
     let random = &mut fastrand::Rng::with_seed(1);
     for at in 0..count {
         let (given, family, number) = (name(random, 20_000), name(random, 200_000), 20_000_000 + at);

@@ -40,8 +40,16 @@ impl Snapshot {
     pub fn of(policy: Policy, directory: Directory, config: &Config) -> Result<Self, Problems> {
         let ontology = Arc::clone(policy.ontology());
         let words = Source::read_folder(&config.folder.join("ontology/words"), "toml")?;
-        let extractor = Extractor::load(&ontology, &directory, &words, Model::of_site(Some(&config.folder))?)?;
-        Ok(Self { ontology, policy, directory, extractor, topics: Catalogue::from_copy(config)?.index().into() })
+        let model = Model::of_site(Some(&config.folder))?;
+        // Many topics take as long to load as the extractor does.
+        let mut topics = Ok(Topics::default());
+        let extractor = std::thread::scope(|scope| {
+            if Catalogue::file(config).exists() {
+                scope.spawn(|| topics = Catalogue::from_copy(config).map(|catalogue| catalogue.index()));
+            }
+            Extractor::load(&ontology, &directory, &words, model)
+        })?;
+        Ok(Self { ontology, policy, directory, extractor, topics: topics?.into() })
     }
 }
 

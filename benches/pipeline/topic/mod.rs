@@ -87,6 +87,12 @@ impl<'a> Draw<'a> {
         Self::new(stories.iter(), seed, topic, 25).against(unlike, is_background)
     }
 
+    /// 25 examples and 200 others, none on the paper's three topics, which are the neighbours of most of the ten.
+    fn without_neighbours(stories: &'a [Story], seed: u64, topic: &str) -> Self {
+        let is_background = |story: &Story| !THREE.iter().chain([&topic]).any(|topic| story.is_on(topic));
+        Self::new(stories.iter(), seed, topic, 25).against(200, is_background)
+    }
+
     /// A refusal counts as a profile that finds nothing.
     fn learn(&self, name: &str) -> Option<Profile> {
         let mut lesson = Lesson::default();
@@ -144,8 +150,13 @@ fn table_four(stories: &[Story]) {
 }
 
 /// Gives the profiles, topic by topic and draw by draw.
-fn against_all(stories: &[Story], topics: &[&str], unlike: usize, draws: u64) -> Vec<Vec<Option<Profile>>> {
-    println!("\nF1 against all other stories, from 25 examples and {unlike} others, over {draws} draws:\n");
+fn against_all<'a>(
+    topics: &[&str],
+    others: &str,
+    draws: u64,
+    draw: impl Fn(u64, &str) -> Draw<'a>,
+) -> Vec<Vec<Option<Profile>>> {
+    println!("\nF1 against all other stories, from 25 examples and {others}, over {draws} draws:\n");
     println!("| Topic | {} |\n| --- |{}", METHODS.join(" | "), " --: |".repeat(METHODS.len()));
     let row = |name: &str, runs: &[[[f32; 3]; 5]]| {
         let cells = (0..METHODS.len()).map(|method| format!(" {:.3} |", mean(runs.iter().map(|run| run[method][0]))));
@@ -154,7 +165,7 @@ fn against_all(stories: &[Story], topics: &[&str], unlike: usize, draws: u64) ->
     let (mut all, mut profiles) = (Vec::new(), Vec::new());
     for topic in topics {
         let run = |seed| {
-            let draw = Draw::usual(stories, seed, topic, unlike);
+            let draw = draw(seed, topic);
             let profile = draw.learn(topic);
             (draw.measure(topic, profile.as_ref()), profile)
         };
@@ -246,10 +257,14 @@ pub fn run() {
     let reader = Reader::with_program(&Limits::default(), env!("CARGO_BIN_EXE_tacit").into());
     let (stories, mail) = (stories(reuters.as_ref(), &reader), sent_mail(enron.as_ref(), &reader));
     table_four(&stories);
-    let profiles = against_all(&stories, &THREE, 200, DRAWS);
+    let usual = |seed, topic: &str| Draw::usual(&stories, seed, topic, 200);
+    let profiles = against_all(&THREE, "200 others", DRAWS, usual);
     on_other_mail(&profiles, &mail);
     passages(&stories, &profiles, &mail, &reader);
-    against_all(&stories, &OTHERS, 200, DRAWS / 2);
-    on_other_mail(&against_all(&stories, &THREE, 0, DRAWS / 2), &mail);
+    against_all(&OTHERS, "200 others", DRAWS / 2, usual);
+    let distant = |seed, topic: &str| Draw::without_neighbours(&stories, seed, topic);
+    against_all(&OTHERS, "200 others on none of the three", DRAWS / 2, distant);
+    let alone = |seed, topic: &str| Draw::usual(&stories, seed, topic, 0);
+    on_other_mail(&against_all(&THREE, "no others", DRAWS / 2, alone), &mail);
     speed(&stories, &mail);
 }

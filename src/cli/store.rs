@@ -12,9 +12,10 @@ use tempfile::NamedTempFile;
 use super::{Outcome, Site, block_on, print, user};
 use crate::config::Config;
 use crate::disclosure::names;
+use crate::notify::count;
 use crate::screen::Snapshot;
 use crate::store::{Erased, Error, Event, Key, Kind, Settings, Store};
-use crate::topic::Catalogue;
+use crate::topic::{Catalogue, Library};
 
 /// Back up or restore the database, change its key, or erase one person's data
 #[derive(Debug, clap::Args)]
@@ -152,6 +153,8 @@ fn all_names(config: &Config, given: Vec<String>) -> Result<BTreeSet<String>> {
 async fn erase(config: &Config, names: &BTreeSet<String>) -> Result<Outcome> {
     let store = open(config).await?;
     crate::history::forget(&store, names).await?;
+    let topics = Library { store: &store, config, actor: &user() }.forget(names).await?;
+    Catalogue::fetch(&store).await?.keep_copy(config)?;
     let mut change = store.change().await?;
     let Erased { disclosures, messages, unsettled } = change.erase(names).await?;
     let done = format!("Erased {disclosures} disclosures and {messages} stored messages.");
@@ -161,6 +164,9 @@ async fn erase(config: &Config, names: &BTreeSet<String>) -> Result<Outcome> {
     change.commit().await?;
     store.close().await?;
     print(done + "\n")?;
+    if topics > 0 {
+        print(format!("Took their messages out of {}.\n", count(topics, "topic")))?;
+    }
     for id in &unsettled {
         print(format!("Message {id} is not settled. Release or discard it, then erase again.\n"))?;
     }

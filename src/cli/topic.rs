@@ -21,6 +21,7 @@ use crate::screen::Context;
 use crate::topic::{Catalogue, Cost, Document, Lesson, Library, Match, Name, Profile, Quality, Side};
 
 const MOST_LISTED: usize = 10;
+const NO_TOPICS: &str = "There are no topics. `tacit topic learn` makes one.\n";
 
 /// Learn confidential topics from documents, so that mail on them goes only to those who work on them
 #[derive(Debug, Args)]
@@ -114,10 +115,19 @@ impl Command {
 
 async fn match_files(paths: &[PathBuf], config: &Arc<Config>, format: Format) -> Result<()> {
     // Another host may have changed them since this one's copy was written.
-    let topics = match config.store.postgres {
-        Some(_) => Catalogue::fetch(Desk::open(Arc::clone(config)).await?.store()).await?.index(),
-        None => Catalogue::from_copy(config)?.index(),
+    let catalogue = match config.store.postgres {
+        Some(_) => Catalogue::fetch(Desk::open(Arc::clone(config)).await?.store()).await?,
+        None => {
+            // Or someone who may not look into the daemon's folder would be told that nothing is on a topic.
+            let file = Catalogue::file(config);
+            file.try_exists().with_context(|| file.display().to_string())?;
+            Catalogue::from_copy(config)?
+        }
     };
+    if catalogue.profiles.is_empty() {
+        eprint!("tacit: {NO_TOPICS}");
+    }
+    let topics = catalogue.index();
     let work = |Stored { source, mut reading, .. }| {
         // What is asked about is the content of a file, whatever it has been saved as.
         if reading.parts.first().is_some_and(|part| part.kind == PartKind::FileName) {
@@ -171,7 +181,7 @@ impl Session<'_> {
                 for (ids, side) in [(more.like_held, Side::On), (more.unlike_held, Side::Off)] {
                     for id in ids {
                         let reading = reader.message(&self.desk.open_message(&id, library.actor).await?);
-                        lesson.add(Document::new(format!("message {id}"), &reading), side);
+                        lesson.add(Document::of_stopped(&self.desk.entry(&id).await?, &reading), side);
                     }
                 }
                 Ok(self.report("Taught", &library.teach(&topic, lesson).await?.profile))
@@ -209,7 +219,7 @@ impl Session<'_> {
         if self.format == Format::Json {
             return profiles.iter().map(|profile| format!("{}\n", object(profile))).collect();
         } else if profiles.is_empty() {
-            return "There are no topics. `tacit topic learn` makes one.\n".into();
+            return NO_TOPICS.into();
         }
         let width = profiles.iter().map(|profile| profile.name.as_str().chars().count()).fold(5, usize::max);
         let row = |profile: &Profile| {

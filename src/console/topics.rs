@@ -160,9 +160,10 @@ pub async fn correct(console: State, user: User, Path(id): Path<String>, fields:
     let report = console.examiner(&user).open(&entry).await?;
     let name = name.parse::<Name>().ok().filter(|name| Match::names(&report.topics).contains(&name.as_str()));
     let name = name.ok_or(Failure::Invalid("That topic is not found in this message.".into()))?;
+    let back = address(&format!("/queue/{}", entry.id), [("back", fields.get("back").into())]);
     let (lesson, reading) = aside(move || {
         let mut lesson = Lesson::default();
-        lesson.add(Document::new(format!("message {id}"), &report.reading), side);
+        lesson.add(Document::of_stopped(&entry, &report.reading), side);
         (lesson, report.reading)
     })
     .await?;
@@ -179,5 +180,5 @@ pub async fn correct(console: State, user: User, Path(id): Path<String>, fields:
             "The topic has learned from this message, but still matches it. More such marks will help."
         }
     };
-    Ok(go(&address(&format!("/queue/{}", entry.id), [("back", fields.get("back").into())]), news))
+    Ok(go(&back, news))
 }

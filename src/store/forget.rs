@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use sqlx::AssertSqlSafe;
+use sqlx::{AnyExecutor, AssertSqlSafe};
 
 use super::tables::{End, TABLES};
-use super::{Change, Result, Store};
+use super::{Change, Key, Result, Store};
 
 /// So many entries of the record go in one change, which mail that must wait has to queue behind.
 const AT_ONCE: i64 = 2000;
@@ -20,7 +20,27 @@ pub struct Erased {
     pub unsettled: BTreeSet<String>,
 }
 
+/// The id and state of each stopped message that is from this name or about it.
+async fn stopped_mail(database: impl AnyExecutor<'_>, key: &Key, name: &str) -> Result<Vec<(String, String)>> {
+    let query = sqlx::query_as(
+        "SELECT id, state FROM held WHERE sender_key = $1
+         UNION SELECT held_id, COALESCE(state, '')
+         FROM disclosures JOIN record USING (seq) LEFT JOIN held ON id = held_id WHERE owner_key = $2",
+    );
+    let query = query.bind(key.index("sender", name.to_lowercase())).bind(key.index("owner", name));
+    Ok(query.fetch_all(database).await?)
+}
+
 impl Store {
+    /// The ids of the stopped messages that are from or about the person who has these `names`.
+    pub async fn stopped_mail_of(&self, names: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+        let mut ids = BTreeSet::new();
+        for name in names {
+            ids.extend(stopped_mail(&self.pool, &self.key, name).await?.into_iter().map(|(id, _)| id));
+        }
+        Ok(ids)
+    }
+
     /// Deletes the rows whose time is up.
     pub async fn purge(&self, now: Timestamp) -> Result<()> {
         for table in TABLES {
@@ -61,14 +81,7 @@ impl Change<'_> {
         for name in names {
             self.erase_history(name).await?;
             let owner = self.key.index("owner", name);
-            let query = sqlx::query_as(
-                "SELECT id, state FROM held WHERE sender_key = $1
-                 UNION SELECT held_id, COALESCE(state, '')
-                 FROM disclosures JOIN record USING (seq) LEFT JOIN held ON id = held_id WHERE owner_key = $2",
-            );
-            let query = query.bind(self.key.index("sender", name.to_lowercase())).bind(&owner);
-            let held: Vec<(String, String)> = query.fetch_all(&mut *self.transaction).await?;
-            for (id, state) in held {
+            for (id, state) in stopped_mail(&mut *self.transaction, self.key, name).await? {
                 let is_open = matches!(state.as_str(), "waiting" | "releasing");
                 if is_open { &mut erased.unsettled } else { &mut settled }.insert(id);
             }

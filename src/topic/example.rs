@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::background::BACKGROUND;
 use super::copies;
 use super::passage::{Cutter, for_each_text, stretches, words};
+use crate::hold::Entry;
 use crate::read::{PartKind, Reading};
 
 /// Of a longer document, so many are learned from, evenly spread.
@@ -36,6 +37,13 @@ impl Bag {
     }
 }
 
+/// The stopped message that an example was, by which an erasure finds it long after the message itself has gone.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stopped {
+    pub id: String,
+    pub sender: String,
+}
+
 /// A document's words in order. It lasts only while a topic is being learned.
 #[derive(Debug)]
 pub struct Document {
@@ -44,6 +52,7 @@ pub struct Document {
     pub identity: u64,
     /// Why some of it could not be read.
     pub unread: Option<String>,
+    stopped: Option<Stopped>,
     stretches: Vec<Vec<u64>>,
     spellings: BTreeMap<u64, String>,
 }
@@ -82,7 +91,12 @@ impl Document {
         let identity = all.iter().flatten().copied().fold(0, followed_by);
         let unread = reading.unread.first().map(|unread| unread.detail.clone());
         let unread = unread.or_else(|| (room == 0).then(|| format!("it has more than {MOST_WORDS} words")));
-        Self { source: source.into(), identity, unread, stretches: all, spellings }
+        Self { source: source.into(), identity, unread, stopped: None, stretches: all, spellings }
+    }
+
+    pub fn of_stopped(entry: &Entry, reading: &Reading) -> Self {
+        let stopped = Stopped { id: entry.id.clone(), sender: entry.case.envelope.sender.to_lowercase() };
+        Self { stopped: Some(stopped), ..Self::new(format!("message {}", entry.id), reading) }
     }
 
     pub fn words(&self) -> usize {
@@ -104,6 +118,7 @@ impl Document {
         Example {
             source: self.source,
             identity: self.identity,
+            stopped: self.stopped,
             side,
             is_correction,
             passages,
@@ -172,6 +187,7 @@ pub enum Side {
 pub struct Example {
     pub source: String,
     pub identity: u64,
+    pub stopped: Option<Stopped>,
     pub side: Side,
     /// Someone added it to put a mistake right, so it weighs more.
     pub is_correction: bool,

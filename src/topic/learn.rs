@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::background::{BACKGROUND, keys};
-use super::example::{Document, Example, FEWEST_WORDS, Side, Templates};
+use super::example::{Document, Example, FEWEST_WORDS, Side, Stopped, Templates};
 use super::profile::{Cost, Mistakes, Name, Profile, Trial};
-use super::train::{ENOUGH_UNLIKE, Material, Model, spread, train};
+use super::train::{Material, Model, spread, train};
 use crate::config::Domains;
 use crate::read::{Reader, mailbox};
 
@@ -17,10 +17,6 @@ const MOST_WORDS: usize = 2_000_000;
 /// Of more documents that are unlike the topic, a sample is taken.
 const MOST_UNLIKE: usize = 3000;
 const FOLDS: usize = 5;
-/// Documents are too mixed when cross-validation misses more than this share of them...
-const MOST_MISSED: f32 = 0.65;
-/// ...or this, when there is too little of the site's other text to show that its everyday words are no topic.
-const MOST_MISSED_ALONE: f32 = 0.4;
 /// Mail programs write these above quoted text, which the built-in background has little of.
 const QUOTING: &str = "original message subject forwarded wrote sent cc re fw fwd am pm mailto";
 const WORDS_SHOWN: usize = 20;
@@ -42,7 +38,7 @@ pub enum Refusal {
     TooMany,
     #[error(
         "the documents are too mixed, or too like the others: {0} were not recognised from the rest; \
-         give documents that share one subject, and learn each subject as a topic of its own"
+         give documents that share one subject, and unlike ones that are not on it"
     )]
     TooMixed(Mistakes),
     #[error("none of the documents has text to learn from")]
@@ -119,6 +115,12 @@ pub struct Charter {
     pub learned_by: String,
 }
 
+impl Charter {
+    pub(super) fn of(profile: &Profile) -> Self {
+        Self { name: profile.name.clone(), cost: profile.cost, learned_by: profile.learned_by.clone() }
+    }
+}
+
 impl Evidence {
     /// Takes in a lesson, which has the last word on a document that was taught before.
     pub fn learn(&mut self, mut lesson: Lesson, charter: Charter, domains: &Domains) -> Result<Profile, Refusal> {
@@ -138,34 +140,42 @@ impl Evidence {
             self.examples.retain(|earlier| earlier.identity != document.identity);
             self.examples.push(document.into_example(side, is_correction));
         }
-        let (like, unlike): (Vec<_>, Vec<_>) = self.examples.iter().partition(|example| example.side == Side::On);
-        if like.len() < FEWEST_DOCUMENTS {
-            return Err(Refusal::TooFew { usable: like.len(), left_out: lesson.left_out });
-        } else if like.len() > MOST_DOCUMENTS {
+        let usable = self.examples.iter().filter(|example| example.side == Side::On).count();
+        if usable < FEWEST_DOCUMENTS {
+            return Err(Refusal::TooFew { usable, left_out: lesson.left_out });
+        } else if usable > MOST_DOCUMENTS {
             return Err(Refusal::TooMany);
         }
+        let profile = self.fit(charter, domains);
+        if profile.is_too_mixed() {
+            Err(Refusal::TooMixed(profile.quality_at(Cost::default()).misses))
+        } else {
+            Ok(profile)
+        }
+    }
+
+    /// Takes out such stopped messages, and says whether there were any.
+    pub(super) fn forget(&mut self, is_theirs: impl Fn(&Stopped) -> bool) -> bool {
+        self.examples.extract_if(.., |example| example.stopped.as_ref().is_some_and(&is_theirs)).count() > 0
+    }
+
+    pub(super) fn fit(&self, Charter { name, cost, learned_by }: Charter, domains: &Domains) -> Profile {
+        let (like, unlike): (Vec<_>, Vec<_>) = self.examples.iter().partition(|example| example.side == Side::On);
         let house_words: Vec<_> = domains.iter().chain([QUOTING]).flat_map(keys).collect();
         let background: Vec<_> = BACKGROUND.passages.iter().collect();
         let material = Material { like: &like, unlike: &unlike, background: &background, house_words: &house_words };
-        let profile = fit(&material, charter);
-        let misses = profile.quality_at(Cost::default()).misses;
-        let most = if unlike.len() < ENOUGH_UNLIKE { MOST_MISSED_ALONE } else { MOST_MISSED };
-        if misses.share() > most { Err(Refusal::TooMixed(misses)) } else { Ok(profile) }
-    }
-}
-
-fn fit(material: &Material<'_>, Charter { name, cost, learned_by }: Charter) -> Profile {
-    let model = train(material);
-    Profile {
-        name,
-        cost,
-        learned_at: Timestamp::now(),
-        learned_by,
-        corrections: material.like.iter().chain(material.unlike).filter(|example| example.is_correction).count(),
-        words: leading_words(&model, material.like),
-        trial: cross_validate(material),
-        originals: originals(material),
-        model,
+        let model = train(&material);
+        Profile {
+            name,
+            cost,
+            learned_at: Timestamp::now(),
+            learned_by,
+            corrections: self.examples.iter().filter(|example| example.is_correction).count(),
+            words: leading_words(&model, &like),
+            trial: cross_validate(&material),
+            originals: originals(&material),
+            model,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The topics in the store, which all hosts share: learning, teaching, tuning and removing them.
 
+use std::collections::BTreeSet;
+
 use tokio::task::spawn_blocking;
 
 use super::{Catalogue, Charter, Cost, Evidence, Lesson, Name, Profile, Refusal};
@@ -48,18 +50,31 @@ impl Library<'_> {
 
     /// Learns a new topic, or one in place of `earlier` and all that it was taught.
     pub async fn learn(&self, name: Name, cost: Cost, lesson: Lesson, earlier: Option<&Topic>) -> Result<Topic, Error> {
-        let charter = Charter { name, cost, learned_by: self.actor.into() };
+        let learned_by = earlier.map_or(self.actor, |earlier| &earlier.profile.learned_by).into();
+        let charter = Charter { name, cost, learned_by };
         let (profile, evidence) = self.fit(Evidence::default(), lesson, charter).await?;
         self.save(earlier, profile, Some(&evidence), Kind::TopicLearned).await
     }
 
     /// Adds to what a topic has been taught.
     pub async fn teach(&self, topic: &Topic, lesson: Lesson) -> Result<Topic, Error> {
-        let Profile { name, cost, learned_by, .. } = &topic.profile;
-        let charter = Charter { name: name.clone(), cost: *cost, learned_by: learned_by.clone() };
-        let evidence = self.store.topic_evidence(&topic.id).await?.ok_or(Error::Changed)?;
-        let (profile, evidence) = self.fit(evidence, lesson, charter).await?;
+        let (profile, evidence) = self.fit(self.evidence(topic).await?, lesson, Charter::of(&topic.profile)).await?;
         self.save(Some(topic), profile, Some(&evidence), Kind::TopicTaught).await
+    }
+
+    /// Takes the stopped messages that are from or about the person who has these `names` out of every topic, and gives
+    /// how many topics changed. It must come before their erasure from the record, which says what is about them.
+    pub async fn forget(&self, names: &BTreeSet<String>) -> Result<usize, Error> {
+        let (theirs, mut changed) = (self.store.stopped_mail_of(names).await?, 0);
+        for topic in self.store.topics().await? {
+            let mut evidence = self.evidence(&topic).await?;
+            if evidence.forget(|stopped| theirs.contains(&stopped.id) || names.contains(&stopped.sender)) {
+                let profile = evidence.fit(Charter::of(&topic.profile), &self.config.domains);
+                self.save(Some(&topic), profile, Some(&evidence), Kind::TopicTaught).await?;
+                changed += 1;
+            }
+        }
+        Ok(changed)
     }
 
     pub async fn set_cost(&self, topic: &Topic, cost: Cost) -> Result<Topic, Error> {
@@ -71,6 +86,10 @@ impl Library<'_> {
         change.remove_topic(&topic.id).await?;
         change.record(&[self.event(Kind::TopicRemoved, &topic.profile)]).await?;
         Ok(change.commit().await?)
+    }
+
+    async fn evidence(&self, topic: &Topic) -> Result<Evidence, Error> {
+        self.store.topic_evidence(&topic.id).await?.ok_or(Error::Changed)
     }
 
     async fn fit(

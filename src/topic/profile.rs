@@ -9,6 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::train::{ENOUGH_UNLIKE, Model};
 
 const LONGEST_NAME: usize = 60;
+/// Documents are too mixed when cross-validation misses more than this share of them even at a high cost. At the usual
+/// cost, a subject that is only broad can miss as many.
+const MOST_MISSED: (f32, Cost) = (0.5, Cost(10.0));
+/// The same when there is too little of the site's other text to show that its everyday words are no topic.
+const MOST_MISSED_ALONE: (f32, Cost) = (0.4, Cost(1.0));
 
 /// What the directory and the rules call a topic. Case does not matter.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -165,14 +170,21 @@ impl Profile {
         self.missed_at(self.cost).collect()
     }
 
+    pub(super) fn is_too_mixed(&self) -> bool {
+        let (most, cost) = if self.trial.unlike.len() < ENOUGH_UNLIKE { MOST_MISSED_ALONE } else { MOST_MISSED };
+        self.quality_at(cost).misses.share() > most
+    }
+
     /// What its supervisor should know before relying on it.
     pub fn cautions(&self) -> Vec<String> {
         let Quality { misses, false_alarms, .. } = self.quality_at(Cost::default());
         let cautions = [
             (misses.of < 20, format!("{} documents are few. With 20 to 30 it will miss less.", misses.of)),
             (
-                misses.share() > 0.25,
-                "The documents are mixed. Leave out those that are on something else, or learn two topics.".into(),
+                self.quality().misses.share() > 0.25,
+                "It misses many. If the documents are mixed, leave out those that are on something else, or learn two \
+                 topics. If the subject is just broad, raise the cost of a miss."
+                    .into(),
             ),
             (
                 false_alarms.of < ENOUGH_UNLIKE,

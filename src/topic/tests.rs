@@ -115,6 +115,17 @@ fn too_few_and_too_mixed_documents_are_refused() {
 }
 
 #[test]
+fn a_broad_subject_is_kept_with_a_caution_and_no_subject_is_refused() {
+    let mut profile = learn(MERGER.split("\n\n"));
+    profile.trial.unlike = vec![-1.0; 200];
+    let mut scoring = |score: f32| {
+        profile.trial.like.iter_mut().skip(6).for_each(|document| document.1 = score);
+        (profile.is_too_mixed(), profile.cautions().concat().contains("raise the cost"))
+    };
+    assert_eq!([1.0, -0.5, -0.9].map(&mut scoring), [(false, false), (false, true), (true, true)]);
+}
+
+#[test]
 fn a_correction_is_learned_and_what_was_known_stays() {
     let mut evidence = Evidence::default();
     let first = teach(&mut evidence, lesson(MERGER.split("\n\n"), Side::On)).unwrap();

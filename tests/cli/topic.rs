@@ -40,6 +40,12 @@ impl Site {
     }
 }
 
+#[track_caller]
+fn assert_secret(text: &str) {
+    let text = text.to_lowercase();
+    assert!(["heron", "wexcombe", "merger"].iter().all(|secret| !text.contains(secret)), "{text}");
+}
+
 #[test]
 fn a_learned_topic_stops_a_message_in_postfix_until_its_recipient_is_assigned() {
     let office = Office::new();
@@ -56,9 +62,10 @@ fn a_learned_topic_stops_a_message_in_postfix_until_its_recipient_is_assigned() 
     assert!(notice.contains("The confidential topic (body)") && notice.contains(&format!("Not for {ASSISTANT}")));
     assert!(office.site.run(&["why", &id]).exits(1).stdout.contains("Topics    Heron"));
     let kept = office.site.files("state").map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    for text in kept.chain([notice, office.daemon.log()]).map(|text| text.to_lowercase()) {
-        assert!(["heron", "wexcombe", "merger"].iter().all(|secret| !text.contains(secret)));
-    }
+    let link = notice.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
+    let page = crate::support::http::request("GET", link, &[], "").body;
+    assert!(page.contains("confidential topic"), "{page}");
+    kept.chain([notice, page, office.daemon.log()]).for_each(|text| assert_secret(&text));
 
     office.site.assign("lmarin");
     eventually("the new row", || (office.daemon.log().matches("directory was read again").count() == 2).then_some(()));
@@ -99,6 +106,48 @@ fn a_release_answers_for_the_topics_that_it_had_and_no_other() {
     let reply = "References: <second@client.example>";
     assert_eq!(held(LECTURER, reply, &format!("Any thoughts?\n\n> {ON_IT}")), 0);
     assert_eq!(held(LECTURER, reply, MERGER.split("\n\n").next().unwrap()), 1, "a pasted paper is new");
+}
+
+#[test]
+fn a_refusal_names_no_topic_though_its_rule_does() {
+    let rules = "heron_stays_in: reject violation of topic when topic is \"heron\"";
+    let office = Setup { rules, ..Setup::default() }.start();
+    office.site.learn();
+    office.daemon.logs("the topics were read again");
+    let reply = office.smtp().send(LECTURER, &[ASSISTANT], &message(ON_IT));
+    assert!(reply.starts_with("550"), "{reply}");
+    assert_secret(&(reply + &office.daemon.log()));
+}
+
+#[test]
+fn erasure_takes_a_persons_stopped_messages_out_of_a_topic() {
+    let office = Office::new();
+    office.site.learn();
+    office.daemon.logs("the topics were read again");
+    for body in [ON_IT.into(), format!("{ON_IT}\n\n{}", crate::postfix::MARK)] {
+        office.send(&[CLASSMATE], &message(&body));
+        let id = office.site.waiting("warn");
+        office.site.run(&["topic", "teach", "heron", "--like-held", &id]).exits(0);
+        office.site.held(&["discard", &id]);
+    }
+    // As when their time is up.
+    office.settled();
+    office.site.query("DELETE FROM held");
+    for (person, left) in [("lmarin", 26), ("praman", 25), ("dokafor", 24)] {
+        let said = office.site.run(&["store", "erase", person]).exits(0).stdout;
+        assert_eq!(said.contains("Took their messages out of 1 topic."), left < 26, "{said}");
+        let shown = office.site.run(&["topic", "show", "heron"]).stdout;
+        assert!(shown.contains(&format!("from {left} documents on it")), "{shown}");
+    }
+}
+
+#[test]
+fn match_does_not_answer_when_it_cannot_see_the_topics() {
+    let site = Site::new();
+    site.write("on.txt", ON_IT);
+    assert!(site.run(&["topic", "match", "on.txt"]).exits(0).stderr.contains("There are no topics"));
+    site.write("state", "not a folder");
+    assert!(site.run(&["topic", "match", "on.txt"]).exits(2).stderr.contains("topics.profiles"));
 }
 
 #[test]

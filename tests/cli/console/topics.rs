@@ -30,6 +30,9 @@ fn a_supervisor_uploads_documents_and_sees_who_was_refused_and_a_reviewer_correc
     browser.sees(&format!("{LECTURER}\tradler@example.edu\tyes\tdelivered"));
     browser.click("[name=cost][value='1']");
 
+    office.site.run(&["topic", "learn", "Heron", "papers"]).exits(0);
+    assert!(office.session("sven").get("/topics").body.contains("Heron"), "learned anew, it is still theirs");
+
     let rita = office.session("rita");
     assert!(rita.get(&format!("/queue/{id}")).body.contains("<strong>Heron</strong>"));
     assert_eq!(rita.post(&format!("/marks/{id}/topic"), &[("off", "Egret")]).status, 400);

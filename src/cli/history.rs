@@ -11,7 +11,7 @@ use super::batch::{self, Stored};
 use super::{Format, Outcome, Site, block_on, print, runtime, user};
 use crate::config::Config;
 use crate::envelope::Envelope;
-use crate::history::{self, Closing, Finding, History, Imported, Seen};
+use crate::history::{self, Closing, DAY, Finding, History, Imported, Seen, UNDATED};
 use crate::read::text::printable;
 use crate::screen::{Context, Report, Snapshot, screen};
 use crate::store::Store;
@@ -75,20 +75,19 @@ pub(super) struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    fn new(config: &'a Config) -> Result<Self> {
+    fn new(config: &'a Config) -> Result<Option<Self>> {
         let runtime = runtime()?;
-        let store = runtime.block_on(Store::open(&config.store, &config.folder))?;
-        let history = History::new(store.key());
+        let Some(store) = runtime.block_on(Store::open_to_read(&config.store, &config.folder))? else {
+            return Ok(None);
+        };
+        let history = History::for_command(store.key());
         runtime.block_on(history.note_unusual(&store, &config.history))?;
-        Ok(Self { config, history, store, runtime })
+        Ok(Some(Self { config, history, store, runtime }))
     }
 
-    /// It makes no database. Whoever may not read the one that there is can still check mail, and is told.
+    /// It changes nothing. Whoever may not read the database can still check mail, and is told.
     pub fn if_any(config: &'a Config) -> Option<Self> {
-        let is_missing = config.folder.join(&config.store.database).try_exists().is_ok_and(|exists| !exists);
-        let opened =
-            (config.history.enabled && (config.store.postgres.is_some() || !is_missing)).then(|| Self::new(config));
-        opened?.inspect_err(go_on_without).ok()
+        config.history.enabled.then(|| Self::new(config))?.inspect_err(go_on_without).ok()?
     }
 
     pub fn inform(&self, snapshot: &Snapshot, envelope: &Envelope, report: Report) -> Report {
@@ -106,12 +105,15 @@ fn go_on_without(cause: &impl std::fmt::Display) {
 fn import(config: &Config, paths: &[PathBuf]) -> Result<()> {
     ensure!(config.history.enabled, "`enabled` is false under [history] in tacit.toml");
     let (snapshot, context, now) = (Snapshot::load(config)?, Context::now(), Timestamp::now());
-    let Opened { history, store, runtime, .. } = Opened::new(config)?;
+    let runtime = runtime()?;
+    let store = runtime.block_on(Store::open(&config.store, &config.folder))?;
+    let history = History::for_command(store.key());
     let work = |Stored { envelope, reading, .. }| {
         let date = reading.headings.first().and_then(|heading| Timestamp::from_second(heading.date?).ok());
         let report = screen(&snapshot, &envelope, reading, &context);
         let seen = Seen { snapshot: &snapshot, envelope: &envelope, report: &report };
-        (String::new(), history.lesson(&config.history, seen, date.map_or(now, |date| date.min(now))))
+        let at = date.filter(|date| date.as_second() < now.as_second() + DAY).map_or(UNDATED, |date| date.min(now));
+        (String::new(), history.lesson(&config.history, seen, at))
     };
     let (mut imported, mut lessons, mut saved) = (Imported::default(), Vec::new(), Ok(()));
     let mut save =

@@ -1,11 +1,11 @@
 //! Adds to history and takes from it, off the mail path: delivered mail in batches, imported mail, and erasure.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
-use tokio::time::sleep;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tracing::error;
 
@@ -16,15 +16,20 @@ use crate::gate::Gate;
 use crate::screen::Snapshot;
 use crate::store::{Result, SentRow, Store};
 
-/// How long lessons gather, and so how many a crash can lose.
-const GATHER: Duration = Duration::from_secs(2);
+/// A commit costs as much for few lessons as for many, so they gather for this long, or until there are enough.
+const GATHER: Duration = Duration::from_secs(60);
+const ENOUGH: usize = 1000;
+/// How soon other hosts learn of exposed owners, and the watch of what it must judge.
+const ROUND: Duration = Duration::from_secs(2);
 /// Mail goes on while the database is down. Past this many lessons, it teaches nothing.
-const BACKLOG: usize = 100_000;
+const BACKLOG: usize = 20_000;
 /// Mail that must wait queues behind one change, so each is kept short.
 const ROWS_AT_ONCE: usize = 512;
 const ROW_MESSAGES: usize = 32;
 /// The end of an import is looked at for unusual conduct.
 const JUDGED_DAYS: i64 = 30;
+/// The time to give an imported message that has no date to be believed.
+pub const UNDATED: Timestamp = Timestamp::UNIX_EPOCH;
 
 #[derive(Debug, Default)]
 pub struct Imported {
@@ -53,6 +58,15 @@ fn rows(sender: &str, messages: &[Sent], latest: i64) -> Vec<SentRow> {
         is_to_be_judged: some.iter().any(Sent::is_worth_judging),
     };
     weeks.flat_map(|week| week.chunks(ROW_MESSAGES)).map(row).collect()
+}
+
+/// Puts undated messages with the latest, whose time it gives, but not in the last hour. `messages` are in order.
+fn date_undated(messages: &mut [Sent]) -> i64 {
+    let (undated, dated) = messages.split_at_mut(messages.partition_point(|sent| sent.at <= UNDATED.as_second()));
+    let hour_ago = (Timestamp::now() - HOUR).as_second();
+    let latest = dated.last().map_or(hour_ago, |sent| sent.at);
+    undated.iter_mut().for_each(|sent| sent.at = latest.min(hour_ago));
+    latest
 }
 
 /// Leaves in `rows` what could not be written.
@@ -89,6 +103,22 @@ impl History {
         if queue.len() < BACKLOG {
             queue.push(lesson);
         }
+        if queue.len() == ENOUGH {
+            self.enough_queued.notify_one();
+        }
+    }
+
+    pub(super) fn queued(&self, sender: &str) -> Vec<Sent> {
+        let queue = lock(&self.queue);
+        let own = queue.iter().filter(|lesson| lesson.sender == sender);
+        own.map(|lesson| lesson.clone().delivered_to(|_| true).1).collect()
+    }
+
+    fn is_due(&self, may_gather: bool) -> bool {
+        let queue = lock(&self.queue);
+        let cannot_wait =
+            |Lesson { sent, .. }: &Lesson| !may_gather || !sent.exposed.is_empty() || sent.is_worth_judging();
+        queue.len() >= ENOUGH || queue.iter().any(cannot_wait)
     }
 
     /// Writes what was learned, after the rows that are left from a failure.
@@ -107,11 +137,14 @@ impl History {
 
     /// Writes and watches until `stop`, and then writes what is left.
     pub async fn run(&self, gate: &Gate, store: &Store, stop: CancellationToken) {
-        let (mut unwritten, mut watch) = (Vec::new(), Watch::default());
+        let (mut unwritten, mut watch, mut gather_until) = (Vec::new(), Watch::default(), Instant::now());
         loop {
             let is_last = stop.is_cancelled();
             let round = async {
-                self.flush(store, &mut unwritten).await?;
+                if !unwritten.is_empty() || self.is_due(!is_last && Instant::now() < gather_until) {
+                    gather_until = Instant::now() + GATHER;
+                    self.flush(store, &mut unwritten).await?;
+                }
                 watch.round(self, store, &gate.live()).await
             };
             // The watch on the database says when it is down.
@@ -123,7 +156,7 @@ impl History {
             if is_last {
                 break;
             }
-            stop.run_until_cancelled(sleep(GATHER)).await;
+            stop.run_until_cancelled(timeout(ROUND, self.enough_queued.notified())).await;
         }
     }
 
@@ -139,7 +172,7 @@ impl History {
         for (sender, mut messages) in by_sender(lessons) {
             let past = self.past(store, settings, &sender).await?;
             let known: HashSet<_> = past.iter().map(|sent| sent.identity).collect();
-            let latest = messages.last().map_or(0, |sent| sent.at);
+            let latest = date_undated(&mut messages);
             messages.extend(past.iter().cloned());
             tidy(&mut messages);
             messages.retain(|sent| {

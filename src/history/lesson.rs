@@ -84,6 +84,12 @@ fn plain(address: &str) -> Cow<'_, str> {
     address::untagged(&address).map_or(address, Cow::from)
 }
 
+/// `me.com` and `yahoo.co.uk` are, and `me.example.edu` is not.
+fn is_webmail(address: &str) -> bool {
+    let (first, rest) = address::domain(address).split_once('.').unwrap_or_default();
+    WEBMAIL.contains(&first) && rest.split_once('.').is_none_or(|(second, _)| ["co", "com"].contains(&second))
+}
+
 impl<'a> Seen<'a> {
     /// Strangers whose mail is only passed on have no history.
     pub fn sender(self) -> Option<Cow<'a, str>> {
@@ -108,14 +114,24 @@ impl<'a> Seen<'a> {
         let (directory, domains) = (&self.snapshot.directory, self.snapshot.policy.domains());
         let (address, id) = (plain(to), directory.by_address(to));
         let person = id.map(|id| directory.person(id));
-        let names = person.map_or_else(|| self.shown_name(to), |person| [person.given_name(), person.family_name()]);
+        // Whose an address is stays out of it unless the address says so, or "did you mean" would give that away.
+        let id = id.filter(|&id| self.is_plainly_of(id, &address));
+        let named = id.map(|id| directory.person(id));
+        let names = named.map_or_else(|| self.shown_name(to), |person| [person.given_name(), person.family_name()]);
         if domains.has_address(to) {
             let address = id.map_or(address, |id| name_of(self.snapshot, id).into());
             return Addressee { address, names, place: Place::Inside };
         }
-        let is_webmail = address::domain(&address).split('.').next().is_some_and(|first| WEBMAIL.contains(&first));
+        let is_webmail = is_webmail(&address);
         let works_here = person.is_some_and(|person| person.emails().any(|other| domains.has_address(other)));
         Addressee { address, names, place: if is_webmail || works_here { Place::Personal } else { Place::Outside } }
+    }
+
+    /// Whether it is the person's main address, or spells their family name or their id.
+    fn is_plainly_of(self, id: PersonId, address: &str) -> bool {
+        let (person, user) = (self.snapshot.directory.person(id), address.split('@').next().unwrap_or_default());
+        let spells = |name: &str| name.len() > 2 && user.contains(&deunicode::deunicode(name).to_lowercase());
+        address == name_of(self.snapshot, id) || spells(person.family_name()) || spells(person.id())
     }
 
     /// As To or Cc has it.
@@ -132,8 +148,13 @@ impl<'a> Seen<'a> {
     pub fn exposed(self, salt: &Salt) -> BTreeSet<u64> {
         let Report { facts, decision, .. } = self.report;
         let mut seen = HashSet::default();
-        let at_fault =
-            decision.violations.iter().map(|found| &facts[found.fact]).filter(|fact| seen.insert(&fact.owner));
+        // The sender is warned of a student's own mark to an address that the directory lacks, but it is no list.
+        let is_their_own = |fact: &Fact, to: &str| match fact.owner {
+            Owner::Known(owner) => decision.exposed_owners == 1 && is_webmail(to) && self.is_plainly_of(owner, to),
+            Owner::Unknown(_) => false,
+        };
+        let to_others = decision.violations.iter().filter(|it| !is_their_own(&facts[it.fact], &plain(&it.recipient)));
+        let at_fault = to_others.map(|found| &facts[found.fact]).filter(|fact| seen.insert(&fact.owner));
         let id = |fact: &Fact| match &fact.owner {
             Owner::Known(person) => salt.id(self.snapshot.directory.person(*person).id()),
             Owner::Unknown(stranger) => match &stranger.address {
@@ -168,8 +189,14 @@ impl<'a> Seen<'a> {
 
     fn conduct(self, at: Timestamp) -> Conduct {
         let (Report { facts, reading, .. }, directory) = (self.report, &self.snapshot.directory);
-        let sole = if let [only] = &self.envelope.recipients[..] { Some(address::normal(only)) } else { None };
-        let parties = [self.envelope.sender_in(directory), sole.as_deref().and_then(|to| directory.by_address(to))];
+        let sender = self.envelope.sender_in(directory);
+        // Many mail programs put the sender in Bcc.
+        let is_copy = |to: &str| {
+            sender.is_some() && directory.by_address(to) == sender && self.snapshot.policy.domains().has_address(to)
+        };
+        let mut others = self.envelope.recipients.iter().filter(|to| !is_copy(to));
+        let sole = others.next().filter(|_| others.next().is_none()).map(|only| address::normal(only));
+        let parties = [sender, sole.as_deref().and_then(|to| directory.by_address(to))];
         let of_others = facts.iter().filter(|fact| match &fact.owner {
             Owner::Known(person) => !parties.contains(&Some(*person)),
             Owner::Unknown(stranger) => stranger.address.is_none() || stranger.address.as_deref() != sole.as_deref(),

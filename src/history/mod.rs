@@ -27,7 +27,7 @@ pub use conduct::{Conduct, DAY, Point, Reason, points};
 pub use evidence::{Features, evidence};
 use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
-pub use learner::{Imported, forget};
+pub use learner::{Imported, UNDATED, forget};
 pub use lesson::{Lesson, Seen};
 pub use letter::{Addressee, Letter, mistypings};
 pub use network::{Hidden, Network, WIDTH};
@@ -37,6 +37,7 @@ pub use question::Question;
 pub use sent::{Contact, MOST_CONTACTS, Place, Salt, Sent};
 use serde::Deserialize;
 pub use surprise::{Doubt, FEWEST_MESSAGES, SHIPPED_WEIGHTS, doubts, doubts_by};
+use tokio::sync::Notify;
 pub use watch::{Closing, Finding, close, findings};
 
 use crate::envelope::Envelope;
@@ -94,6 +95,7 @@ pub struct History {
     pasts: Mutex<past::Cache>,
     /// Delivered, and not yet written.
     queue: Mutex<Vec<Lesson>>,
+    enough_queued: Notify,
     /// By sender, who was exposed here and when. The next piece of a list can come before the queue is written.
     exposed: Mutex<HashMap<String, HashMap<u64, Timestamp>>>,
     unusual: ArcSwap<HashSet<String>>,
@@ -111,8 +113,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl History {
     pub fn new(key: &Key) -> Self {
-        let (pasts, queue, exposed, unusual) = Default::default();
-        Self { salt: Salt::new(key.lasting("tacit history")), pasts, queue, exposed, unusual }
+        let (queue, enough_queued, exposed, unusual) = Default::default();
+        let pasts = Mutex::new(past::Cache::new(past::ROOM_IN_DAEMON));
+        Self { salt: Salt::new(key.lasting("tacit history")), pasts, queue, enough_queued, exposed, unusual }
+    }
+
+    /// It keeps more pasts in memory.
+    pub fn for_command(key: &Key) -> Self {
+        Self { pasts: Mutex::new(past::Cache::new(past::ROOM_IN_COMMAND)), ..Self::new(key) }
     }
 
     pub fn lesson(&self, settings: &Settings, seen: Seen<'_>, at: Timestamp) -> Option<Lesson> {

@@ -11,8 +11,9 @@ use crate::store::{Extent, Result, Store};
 
 /// A mail merge asks the database no more often than this.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
-/// Messages and their recipients, over all senders. It comes to about 30 MB.
-const MOST_WEIGHT: usize = 750_000;
+/// The room for pasts. The daemon needs one again soon only in a mail merge, but a command walks many senders' mail.
+pub(super) const ROOM_IN_DAEMON: usize = 1 << 20;
+pub(super) const ROOM_IN_COMMAND: usize = 32 << 20;
 
 /// Oldest first.
 pub type Past = Arc<Vec<Sent>>;
@@ -22,21 +23,31 @@ struct Kept {
     past: Past,
     extent: Extent,
     checked: Instant,
-    /// In units of about 40 bytes.
+    /// About how many bytes it takes.
     weight: usize,
 }
 
-#[derive(Default)]
 pub(super) struct Cache {
     senders: HashMap<String, Kept>,
     weight: usize,
+    room: usize,
 }
 
 impl Cache {
+    pub fn new(room: usize) -> Self {
+        Self { senders: HashMap::default(), weight: 0, room }
+    }
+
+    fn remove(&mut self, sender: &str) {
+        self.weight -= self.senders.remove(sender).map_or(0, |old| old.weight);
+    }
+
+    /// The latest stays, however large it is.
     fn put(&mut self, sender: &str, kept: Kept) {
+        self.remove(sender);
         self.weight += kept.weight;
-        self.weight -= self.senders.insert(sender.into(), kept).map_or(0, |old| old.weight);
-        if self.weight > MOST_WEIGHT {
+        self.senders.insert(sender.into(), kept);
+        while self.weight > self.room && self.senders.len() > 1 {
             let mut times: Vec<_> = self.senders.values().map(|kept| kept.checked).collect();
             let quarter = times.len() / 4;
             let (_, &mut stale, _) = times.select_nth_unstable(quarter);
@@ -63,33 +74,38 @@ impl History {
         }
     }
 
-    /// As the database has it now. Only new rows are read, unless some have gone.
+    /// As the database has it now, with what this host has yet to write. Only new rows are read, unless some have gone.
     pub async fn past(&self, store: &Store, settings: &Settings, sender: &str) -> Result<Past> {
         let (horizon, kept) = (settings.horizon(Timestamp::now()), lock(&self.pasts).senders.get(sender).cloned());
-        let mut found = None;
-        if let Some(Kept { mut past, extent, .. }) = kept {
+        let (queued, mut found) = (self.queued(sender), None);
+        if let Some(Kept { past, extent, .. }) = kept {
             let now = store.sent_extent(sender, horizon).await?;
             let (more, extent) =
                 if now == extent { (Vec::new(), extent) } else { store.sent(sender, horizon, extent).await? };
-            if !more.is_empty() {
-                Arc::make_mut(&mut past).extend(more);
-                tidy(Arc::make_mut(&mut past));
-            }
-            found = (extent == now).then_some((past, extent));
+            found = (extent == now).then_some((past, (more, extent)));
         }
-        let (past, extent) = match found {
+        let (mut past, (mut more, extent)) = match found {
             Some(found) => found,
-            None => {
-                let (mut all, extent) = store.sent(sender, horizon, Extent::default()).await?;
-                tidy(&mut all);
-                all.shrink_to_fit();
-                (all.into(), extent)
-            }
+            None => (Past::default(), store.sent(sender, horizon, Extent::default()).await?),
         };
-        let weight = 10 + past.iter().map(|sent| 8 + sent.to.len() + sent.exposed.len() / 5).sum::<usize>();
-        lock(&self.pasts).put(sender, Kept { past: Arc::clone(&past), extent, checked: Instant::now(), weight });
+        more.extend(queued);
+        let mut cache = lock(&self.pasts);
+        if !more.is_empty() {
+            // Once it is out of the cache, it need not be copied.
+            cache.remove(sender);
+            let all = Arc::make_mut(&mut past);
+            all.extend(more);
+            tidy(all);
+            all.shrink_to_fit();
+        }
+        let weight = 200 + past.iter().map(weight).sum::<usize>();
+        cache.put(sender, Kept { past: Arc::clone(&past), extent, checked: Instant::now(), weight });
         Ok(past)
     }
+}
+
+fn weight(sent: &Sent) -> usize {
+    size_of::<Sent>() + size_of_val(&*sent.to) + size_of_val(&*sent.wording.words) + size_of_val(&*sent.exposed)
 }
 
 #[cfg(test)]
@@ -98,13 +114,17 @@ mod tests {
 
     #[test]
     fn memory_stays_bounded_and_the_longest_unused_go_first() {
-        let (mut cache, start) = (Cache::default(), Instant::now());
+        let (mut cache, start) = (Cache::new(750_000), Instant::now());
         for number in 0..1000 {
             let checked = start + Duration::from_secs(number);
             let kept = Kept { past: Past::default(), extent: Extent::default(), checked, weight: 9000 };
             cache.put(&(number % 300).to_string(), kept);
-            assert!(cache.weight <= MOST_WEIGHT && cache.weight == 9000 * cache.senders.len());
+            assert!(cache.weight <= 750_000 && cache.weight == 9000 * cache.senders.len());
         }
         assert!((50..100).all(|sender| cache.senders.contains_key(&sender.to_string())));
+
+        let checked = start + Duration::from_secs(1000);
+        cache.put("large", Kept { past: Past::default(), extent: Extent::default(), checked, weight: 800_000 });
+        assert_eq!(Vec::from_iter(cache.senders.keys()), ["large"]);
     }
 }

@@ -151,8 +151,12 @@ impl Watch {
             for name in alike.into_iter().take(MOST_ASKED).map(|other| name_of(snapshot, other)) {
                 let (past, found) = (history.past(store, settings, name).await?, store.unusual_of(name).await?);
                 let is_doubted = |at: i64| found.iter().any(|finding| finding.day() == at.div_euclid(DAY));
-                let usual = Vec::from_iter(points(&past).into_iter().filter(|it| !is_doubted(it.0)).map(|it| it.1));
+                let mut usual = Vec::from_iter(points(&past).into_iter().filter(|it| !is_doubted(it.0)).map(|it| it.1));
                 if usual.len() >= FEWEST_MESSAGES {
+                    // Only a peer's nearest message counts, and most are alike.
+                    usual.sort_unstable_by_key(|point| (point.axes.map(f32::to_bits), point.hour));
+                    usual.dedup();
+                    usual.shrink_to_fit();
                     peers.names.push(name.into());
                     peers.points.push(usual);
                 }

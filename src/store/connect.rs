@@ -11,14 +11,15 @@ use serde::Deserialize;
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Executor, SqlSafeStr};
+use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor, SqlSafeStr};
 
 use super::{Error, MIGRATIONS, Result};
 
 /// A commit reaches the disk before it returns, because Postfix then drops its copy of the message.
-/// What is erased, or sealed again under a new key, is overwritten.
+/// What is erased, or sealed again under a new key, is overwritten. Each connection has a cache of its own, which any
+/// other's write empties, so it is kept small.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                               PRAGMA journal_size_limit = 8000000; PRAGMA secure_delete = ON";
+                               PRAGMA journal_size_limit = 8000000; PRAGMA secure_delete = ON; PRAGMA cache_size = -512";
 /// The same for commits. A host that vanishes in the middle of a change loses its lock.
 const POSTGRES_SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
@@ -86,6 +87,21 @@ impl Database {
         let mut connection = self.options.connect().await?;
         connection.execute(self.settings()).await?;
         Ok(connection)
+    }
+
+    /// The key that it is sealed with, unless it has no tables yet. Even a setting would write to an empty SQLite file.
+    pub async fn key_id(&self) -> Result<Option<String>> {
+        let tables = if self.is_postgres {
+            "SELECT COUNT(to_regclass('record_head'))"
+        } else {
+            "SELECT COUNT(*) FROM sqlite_schema WHERE name = 'record_head'"
+        };
+        let (mut connection, mut id) = (self.options.connect().await?, None);
+        if sqlx::query_scalar::<_, i64>(tables).fetch_one(&mut connection).await? > 0 {
+            id = Some(sqlx::query_scalar("SELECT key_id FROM record_head").fetch_one(&mut connection).await?);
+        }
+        connection.close().await?;
+        Ok(id)
     }
 
     pub async fn migrate(&self, connection: &mut AnyConnection) -> Result<()> {

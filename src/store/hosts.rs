@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::{Error, Result, Store, time};
 
 /// A database that is silent for this long counts as down.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
 /// What a running daemon says of itself.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -139,14 +139,16 @@ pub struct Change<'a> {
 impl Store {
     /// Does not reach for the database yet. Relative paths start at `folder`.
     pub fn new(settings: &Settings, folder: &Path) -> Result<Self> {
+        let (store, file) = (Self::unconnected(settings, folder)?, folder.join(&settings.database));
+        connect::make_folder(&file).map_err(|cause| Error::File { file, cause })?;
+        Ok(store)
+    }
+
+    fn unconnected(settings: &Settings, folder: &Path) -> Result<Self> {
         let key = Arc::new(Key::load(&folder.join(&settings.key))?);
-        let file = folder.join(&settings.database);
         let database = match &settings.postgres {
-            Some(postgres) => {
-                connect::make_folder(&file).map_err(|cause| Error::File { file, cause })?;
-                Database::postgres(postgres, folder)?
-            }
-            None => Database::sqlite(&file)?,
+            Some(postgres) => Database::postgres(postgres, folder)?,
+            None => Database::sqlite(&folder.join(&settings.database))?,
         };
         Ok(Self { pool: database.pool(), database, down: watch::Sender::default(), key, turn: Mutex::default() })
     }
@@ -177,6 +179,16 @@ impl Store {
         };
         look.await.map_err(|cause| Error::NotADatabase(file.clone(), cause.to_string()))?;
         Self::open(settings, folder).await
+    }
+
+    /// For a command that changes nothing: it makes no file and no table, and gives none where there are none yet.
+    pub async fn open_to_read(settings: &Settings, folder: &Path) -> Result<Option<Self>> {
+        if settings.postgres.is_none() && folder.join(&settings.database).try_exists().is_ok_and(|exists| !exists) {
+            return Ok(None);
+        }
+        let store = Self::unconnected(settings, folder)?;
+        let key_id = tokio::time::timeout(hosts::PATIENCE, store.database.key_id()).await.or(Err(Error::Silent))??;
+        key_id.map(|id| store.key.check_id(&id).map(|()| store)).transpose()
     }
 
     async fn prepare(&self) -> Result<AnyConnection> {

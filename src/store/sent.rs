@@ -1,5 +1,6 @@
 //! The senders' history: what each had delivered, and whom their waiting mail would expose.
 
+use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
@@ -60,8 +61,8 @@ impl Store {
             "SELECT id, sealed FROM sent WHERE sender_key = $1 AND id > $2 AND kept_at > $3 ORDER BY id",
         );
         let query = query.bind(self.key.of_sender(sender)).bind(known.last).bind(horizon.as_millisecond());
-        let mut messages = Vec::new();
-        for (id, sealed) in query.fetch_all(&self.pool).await? {
+        let (mut messages, mut rows) = (Vec::new(), query.fetch(&self.pool));
+        while let Some((id, sealed)) = rows.try_next().await? {
             messages.extend(self.key.open_sent(id, sealed)?);
             known = Extent { rows: known.rows + 1, last: id };
         }

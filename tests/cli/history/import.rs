@@ -1,6 +1,7 @@
 //! `tacit history import`, and what `check` then says.
 
 use super::*;
+use crate::support::postgres::Postgres;
 
 #[test]
 fn the_wrong_daniel_is_warned_of_only_with_private_facts() {
@@ -50,6 +51,44 @@ fn a_notice_names_nobody_whom_the_sender_has_not_written_to() {
     site.write("rules/site.rules", "warn message when surprise >= 0");
     site.import(&archive(60).replace(REYES, "radler@example.edu"));
     assert_eq!(site.check_letter(&slip())["recipients"][0]["did_you_mean"], Value::Null);
+}
+
+#[test]
+fn a_notice_does_not_give_away_whose_an_address_is() {
+    for (written_to, meant) in [("ombuds@example.edu", Value::Null), ("d.reyes@example.edu", REYES.into())] {
+        let site = site("");
+        site.write(
+            "directory/people.csv",
+            site.read("directory/people.csv").replace(REYES, &format!("{REYES};{written_to}")),
+        );
+        site.write("rules/site.rules", "warn message when surprise >= 0");
+        site.import(&archive(60).replace(REYES, written_to));
+        assert_eq!(site.check_letter(&slip())["recipients"][0]["did_you_mean"], meant);
+    }
+}
+
+#[test]
+fn check_makes_no_tables() {
+    let (site, postgres) = (Site::new(), Postgres::new());
+    site.write("tacit.toml", format!("domains = ['example.edu']\n{}", postgres.settings()));
+    assert_eq!(site.surprise(&slip()), 0.0);
+    assert_eq!(postgres.run("SELECT COUNT(*) FROM pg_tables WHERE schemaname = 'public'").trim(), "0");
+    site.import(&archive(60));
+    assert!(site.surprise(&slip()) > 0.0);
+
+    site.write("tacit.toml", "domains = ['example.edu']");
+    site.write("state/tacit.db", "");
+    assert_eq!(site.surprise(&slip()), 0.0);
+    assert_eq!(site.read("state/tacit.db"), "");
+}
+
+#[test]
+fn a_missing_or_wrong_date_does_not_make_the_rest_of_an_archive_too_old() {
+    let site = site("");
+    let dated = |body| letter(LECTURER, ASSISTANT, "2099-01-01T00:00:00Z".parse().unwrap(), "Rota", body);
+    let all = archive(60) + &mbox([dated("One"), dated("Two").replace("Date:", "X-Date:")]);
+    assert!(site.import(&all).contains("learned: 62\n"));
+    assert!(site.import(&all).contains("learned: 0\n"));
 }
 
 #[test]

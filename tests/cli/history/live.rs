@@ -46,7 +46,6 @@ fn delivered_mail_teaches_and_the_notice_asks_who_was_meant() {
         let to = letter.lines().find_map(|line| line.strip_prefix("To: ")).unwrap();
         office.send(&[to], letter.replace('\n', "\r\n").as_bytes());
     }
-    office.learns(40);
     assert_eq!(office.stop(&[ROWE], slip().replace('\n', "\r\n").as_bytes()).1, "warn");
     let notice = office.notice(LECTURER).split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(notice.contains(&format!("Did you mean {REYES}, and not {ROWE}?")), "{notice}");
@@ -103,6 +102,20 @@ fn pieces_add_up_in_monitor_mode_before_history_is_written() {
 }
 
 #[test]
+fn lessons_gather_but_exposed_owners_reach_other_hosts_at_once() {
+    let office = office("monitor = true");
+    office.send(&[ASSISTANT], &message("Lunch?"));
+    office.learns(1);
+    office.send(&[ASSISTANT], &message("Dinner?"));
+    thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(office.site.learned(), 1);
+    office.send(&[FRIEND], &piece(&STUDENTS[..3]));
+    office.learns(3);
+    let next = letter(LECTURER, FRIEND, Timestamp::now(), "More", "Aisha Yusuf's midterm mark is 71.");
+    assert_eq!(office.site.check_letter(&next)["exposed_owners_in_hour"], 4);
+}
+
+#[test]
 fn a_teacher_may_mail_each_student_their_own_mark() {
     let office = office("");
     office.site.import(&archive(60));
@@ -111,6 +124,16 @@ fn a_teacher_may_mail_each_student_their_own_mark() {
     }
     assert_eq!(office.delivered().len(), 6);
     assert_eq!(office.stop(&[CLASSMATE], &message(MARK)).1, "warn");
+}
+
+#[test]
+fn own_marks_to_the_students_webmail_warn_but_do_not_add_up() {
+    for (domain, last) in [("gmail.com", "warn"), ("gmail.far.example", "hold")] {
+        let office = office("");
+        let stop =
+            |one: &[(&str, &str)]| office.stop(&[&format!("{}@{domain}", one[0].0.replace(' ', "."))], &piece(one)).1;
+        assert_eq!(Vec::from_iter(STUDENTS.chunks(1).map(stop))[5], last);
+    }
 }
 
 #[test]

@@ -72,6 +72,16 @@ fn findings_are_ranked_and_explained_and_stop_mail_only_by_a_rule() {
 }
 
 #[test]
+fn a_teacher_who_keeps_a_copy_of_each_students_own_mark_is_not_unusual() {
+    let site = site(WATCHING);
+    let to = format!("{OWNER}\nBcc: {LECTURER}");
+    let marks =
+        (0..60).map(|mark| letter(LECTURER, &to, days_ago(1), "Mark", &MARK.replace("87.5", &mark.to_string())));
+    site.import(&(routine(LECTURER) + &mbox(marks)));
+    assert_eq!(site.findings(), [Value::Null; 0]);
+}
+
+#[test]
 fn repeating_something_makes_it_usual_only_by_a_reviewers_word() {
     let site = site(WATCHING);
     site.import(&(routine(LECTURER) + &String::from_iter((2..10).map(|day| export(LECTURER, HOME, day)))));

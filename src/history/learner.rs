@@ -48,16 +48,22 @@ fn by_sender(lessons: Vec<Lesson>) -> BTreeMap<String, Vec<Sent>> {
 }
 
 /// A row is as old as its first message, counted back from `latest`, which stands for now.
-fn rows(sender: &str, messages: &[Sent], latest: i64) -> Vec<SentRow> {
+fn rows(sender: &str, messages: Vec<Sent>, latest: i64) -> Vec<SentRow> {
     let now = Timestamp::now();
     let weeks = messages.chunk_by(|one, next| one.at / (7 * DAY) == next.at / (7 * DAY));
-    let row = |some: &[Sent]| SentRow {
-        sender: sender.into(),
-        messages: some.into(),
-        kept_at: now - SignedDuration::from_secs(latest - some[0].at),
-        is_to_be_judged: some.iter().any(Sent::is_worth_judging),
+    let sizes = Vec::from_iter(weeks.flat_map(|week| week.chunks(ROW_MESSAGES)).map(<[_]>::len));
+    let mut messages = messages.into_iter();
+    let row = |size| {
+        let messages = Vec::from_iter(messages.by_ref().take(size));
+        let kept_at = now - SignedDuration::from_secs(latest - messages[0].at);
+        SentRow {
+            sender: sender.into(),
+            kept_at,
+            is_to_be_judged: messages.iter().any(Sent::is_worth_judging),
+            messages,
+        }
     };
-    weeks.flat_map(|week| week.chunks(ROW_MESSAGES)).map(row).collect()
+    sizes.into_iter().map(row).collect()
 }
 
 /// Puts undated messages with the latest, whose time it gives, but not in the last hour. `messages` are in order.
@@ -87,7 +93,7 @@ impl Lesson {
         self.sent.exposed.retain(|_| exposes);
         let (sender, sent) = self.delivered_to(has_it);
         let at = sent.at;
-        rows(&sender, &Vec::from_iter(Some(sent).filter(|sent| !sent.to.is_empty())), at)
+        rows(&sender, Vec::from_iter(Some(sent).filter(|sent| !sent.to.is_empty())), at)
     }
 }
 
@@ -131,7 +137,7 @@ impl History {
         write(store, unwritten).await?;
         let lessons = std::mem::take(&mut *lock(&self.queue));
         let now = Timestamp::now().as_second();
-        unwritten.extend(by_sender(lessons).iter().flat_map(|(sender, messages)| rows(sender, messages, now)));
+        unwritten.extend(by_sender(lessons).into_iter().flat_map(|(sender, messages)| rows(&sender, messages, now)));
         write(store, unwritten).await
     }
 
@@ -178,11 +184,11 @@ impl History {
             messages.retain(|sent| {
                 !known.contains(&sent.identity) && latest - sent.at < i64::from(settings.days.get()) * DAY
             });
-            let mut rows = rows(&sender, &messages, latest);
+            let (count, mut rows) = (messages.len(), rows(&sender, messages, latest));
             rows.iter_mut().for_each(|row| row.is_to_be_judged = false);
             write(store, &mut rows).await?;
-            imported.learned += messages.len();
-            imported.senders.extend((!messages.is_empty()).then(|| sender.clone()));
+            imported.learned += count;
+            imported.senders.extend((count > 0).then(|| sender.clone()));
             latest_of.push((sender, latest));
         }
         let mut watch = Watch::default();

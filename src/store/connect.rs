@@ -19,7 +19,7 @@ use super::{Error, MIGRATIONS, Result};
 /// What is erased, or sealed again under a new key, is overwritten. Each connection has a cache of its own, which any
 /// other's write empties, so it is kept small.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                               PRAGMA journal_size_limit = 8000000; PRAGMA secure_delete = ON; PRAGMA cache_size = -512";
+                               PRAGMA journal_size_limit = 8000000; PRAGMA secure_delete = ON; PRAGMA cache_size = -256";
 /// The same for commits. A host that vanishes in the middle of a change loses its lock.
 const POSTGRES_SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';

@@ -14,7 +14,7 @@ use super::watch::Watch;
 use super::{DAY, HOUR, History, Lesson, Sent, Settings, lock};
 use crate::gate::Gate;
 use crate::screen::Snapshot;
-use crate::store::{Result, SentRow, Store};
+use crate::store::{ROW_MESSAGES, Result, SentRow, Store, WEEK};
 
 /// A commit costs as much for few lessons as for many, so they gather for this long, or until there are enough.
 const GATHER: Duration = Duration::from_secs(60);
@@ -25,7 +25,6 @@ const ROUND: Duration = Duration::from_secs(2);
 const BACKLOG: usize = 20_000;
 /// Mail that must wait queues behind one change, so each is kept short.
 const ROWS_AT_ONCE: usize = 512;
-const ROW_MESSAGES: usize = 32;
 /// The end of an import is looked at for unusual conduct.
 const JUDGED_DAYS: i64 = 30;
 /// The time to give an imported message that has no date to be believed.
@@ -50,7 +49,7 @@ fn by_sender(lessons: Vec<Lesson>) -> BTreeMap<String, Vec<Sent>> {
 /// A row is as old as its first message, counted back from `latest`, which stands for now.
 fn rows(sender: &str, messages: Vec<Sent>, latest: i64) -> Vec<SentRow> {
     let now = Timestamp::now();
-    let weeks = messages.chunk_by(|one, next| one.at / (7 * DAY) == next.at / (7 * DAY));
+    let weeks = messages.chunk_by(|one, next| one.at / WEEK == next.at / WEEK);
     let sizes = Vec::from_iter(weeks.flat_map(|week| week.chunks(ROW_MESSAGES)).map(<[_]>::len));
     let mut messages = messages.into_iter();
     let row = |size| {
@@ -151,7 +150,9 @@ impl History {
                     gather_until = Instant::now() + GATHER;
                     self.flush(store, &mut unwritten).await?;
                 }
-                watch.round(self, store, &gate.live()).await
+                let live = gate.live();
+                self.join_scattered(store, &live.config.history).await?;
+                watch.round(self, store, &live).await
             };
             // The watch on the database says when it is down.
             if !store.is_down()

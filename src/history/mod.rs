@@ -93,6 +93,8 @@ impl Settings {
 pub struct History {
     salt: Salt,
     pasts: Mutex<past::Cache>,
+    /// The senders whose past was found in too many rows.
+    scattered: Mutex<BTreeSet<String>>,
     /// Delivered, and not yet written.
     queue: Mutex<Vec<Lesson>>,
     enough_queued: Notify,
@@ -113,9 +115,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl History {
     pub fn new(key: &Key) -> Self {
-        let (queue, enough_queued, exposed, unusual) = Default::default();
+        let (scattered, queue, enough_queued, exposed, unusual) = Default::default();
         let pasts = Mutex::new(past::Cache::new(past::ROOM_IN_DAEMON));
-        Self { salt: Salt::new(key.lasting("tacit history")), pasts, queue, enough_queued, exposed, unusual }
+        Self { salt: Salt::new(key.lasting("tacit history")), pasts, scattered, queue, enough_queued, exposed, unusual }
     }
 
     /// It keeps more pasts in memory.

@@ -7,13 +7,16 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{History, MOST_MESSAGES, Sent, Settings, lock};
-use crate::store::{Extent, Result, Store};
+use crate::store::{Extent, Found, Result, Store};
 
 /// A mail merge asks the database no more often than this.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 /// The room for pasts. The daemon needs one again soon only in a mail merge, but a command walks many senders' mail.
 pub(super) const ROOM_IN_DAEMON: usize = 1 << 20;
 pub(super) const ROOM_IN_COMMAND: usize = 32 << 20;
+
+/// Most messages are written as a row of their own. Once a past that is needed has this many, they are joined.
+const MOST_LOOSE: usize = 64;
 
 /// Oldest first.
 pub type Past = Arc<Vec<Sent>>;
@@ -80,14 +83,20 @@ impl History {
         let (queued, mut found) = (self.queued(sender), None);
         if let Some(Kept { past, extent, .. }) = kept {
             let now = store.sent_extent(sender, horizon).await?;
-            let (more, extent) =
-                if now == extent { (Vec::new(), extent) } else { store.sent(sender, horizon, extent).await? };
-            found = (extent == now).then_some((past, (more, extent)));
+            let more = if now == extent {
+                Found { extent, ..Found::default() }
+            } else {
+                store.sent(sender, horizon, extent).await?
+            };
+            found = (more.extent == now).then_some((past, more));
         }
-        let (mut past, (mut more, extent)) = match found {
+        let (mut past, Found { messages: mut more, extent, loose }) = match found {
             Some(found) => found,
             None => (Past::default(), store.sent(sender, horizon, Extent::default()).await?),
         };
+        if loose >= MOST_LOOSE {
+            lock(&self.scattered).insert(sender.into());
+        }
         more.extend(queued);
         let mut cache = lock(&self.pasts);
         if !more.is_empty() {
@@ -101,6 +110,14 @@ impl History {
         let weight = 200 + past.iter().map(weight).sum::<usize>();
         cache.put(sender, Kept { past: Arc::clone(&past), extent, checked: Instant::now(), weight });
         Ok(past)
+    }
+
+    pub(super) async fn join_scattered(&self, store: &Store, settings: &Settings) -> Result<()> {
+        let senders = std::mem::take(&mut *lock(&self.scattered));
+        for sender in senders {
+            store.join_sent(&sender, settings.horizon(Timestamp::now())).await?;
+        }
+        Ok(())
     }
 }
 

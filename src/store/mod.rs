@@ -46,7 +46,7 @@ pub use marks::{Mark, Truth};
 pub use outbox::{Claim, Pass};
 pub use record::{Detail, Disclosure, Event, Kind};
 pub use senders::Batch;
-pub use sent::{Extent, SentRow};
+pub use sent::{Extent, Found, ROW_MESSAGES, SentRow, WEEK};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 pub use shelf::Shelf;

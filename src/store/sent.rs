@@ -2,17 +2,20 @@
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use sqlx::AssertSqlSafe;
+use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::tables::Value;
 use super::{Change, Error, Key, Result, Store};
-use crate::history::{MOST_MESSAGES, Sent};
+use crate::history::{DAY, MOST_MESSAGES, Sent};
 
 /// The tables that have a row's sender in `sender_key`, and the start of its retention in `kept_at`.
 const BY_SENDER: [&str; 3] = ["sent", "unjudged", "unusual"];
 /// About once in so many messages, a sender's rows are cut down to the latest.
 const TRIM_EVERY: usize = MOST_MESSAGES;
 const REVISED_AT_ONCE: i64 = 2000;
+/// A row holds no more messages than this, all of one week, since it is deleted whole.
+pub const ROW_MESSAGES: usize = 32;
+pub const WEEK: i64 = 7 * DAY;
 
 /// Messages of one sender, oldest first.
 pub struct SentRow {
@@ -29,7 +32,52 @@ pub struct Extent {
     last: i64,
 }
 
+/// What was read of a sender's rows.
+#[derive(Default)]
+pub struct Found {
+    pub messages: Vec<Sent>,
+    pub extent: Extent,
+    /// How many rows fewer there would be after [`Store::join_sent`].
+    pub loose: usize,
+}
+
+/// Rows that could be one.
+struct Bundle {
+    ids: Vec<i64>,
+    kept_at: i64,
+    messages: Vec<Sent>,
+}
+
 impl Key {
+    /// The sender's rows with an id over `after`.
+    async fn bundles(
+        &self,
+        connection: &mut AnyConnection,
+        sender: &str,
+        horizon: Timestamp,
+        after: i64,
+    ) -> Result<Vec<Bundle>> {
+        let query = sqlx::query_as::<_, (i64, i64, Vec<u8>)>(
+            "SELECT id, kept_at, sealed FROM sent WHERE sender_key = $1 AND id > $2 AND kept_at > $3 ORDER BY id",
+        );
+        let mut rows = query.bind(self.of_sender(sender)).bind(after).bind(horizon.as_millisecond()).fetch(connection);
+        let (mut all, week) = (Vec::<Bundle>::new(), |milliseconds: i64| milliseconds / (1000 * WEEK));
+        while let Some((id, kept_at, sealed)) = rows.try_next().await? {
+            let messages = self.open_sent(id, sealed)?;
+            match all.last_mut() {
+                Some(last)
+                    if week(last.kept_at) == week(kept_at) && last.messages.len() + messages.len() <= ROW_MESSAGES =>
+                {
+                    last.ids.push(id);
+                    last.kept_at = last.kept_at.min(kept_at);
+                    last.messages.extend(messages);
+                }
+                _ => all.push(Bundle { ids: vec![id], kept_at, messages }),
+            }
+        }
+        Ok(all)
+    }
+
     pub(super) fn of_sender(&self, sender: &str) -> Vec<u8> {
         self.index("history", sender)
     }
@@ -56,17 +104,36 @@ impl Store {
     }
 
     /// The messages that came after `known`, and the extent with them.
-    pub async fn sent(&self, sender: &str, horizon: Timestamp, mut known: Extent) -> Result<(Vec<Sent>, Extent)> {
-        let query = sqlx::query_as(
-            "SELECT id, sealed FROM sent WHERE sender_key = $1 AND id > $2 AND kept_at > $3 ORDER BY id",
-        );
-        let query = query.bind(self.key.of_sender(sender)).bind(known.last).bind(horizon.as_millisecond());
-        let (mut messages, mut rows) = (Vec::new(), query.fetch(&self.pool));
-        while let Some((id, sealed)) = rows.try_next().await? {
-            messages.extend(self.key.open_sent(id, sealed)?);
-            known = Extent { rows: known.rows + 1, last: id };
+    pub async fn sent(&self, sender: &str, horizon: Timestamp, known: Extent) -> Result<Found> {
+        let (mut connection, mut found) = (self.pool.acquire().await?, Found { extent: known, ..Found::default() });
+        let bundles = self.key.bundles(&mut connection, sender, horizon, known.last).await?;
+        for Bundle { ids, messages, .. } in bundles {
+            found.messages.extend(messages);
+            found.loose += ids.len() - 1;
+            found.extent = Extent { rows: found.extent.rows + ids.len() as i64, last: ids[ids.len() - 1] };
         }
-        Ok((messages, known))
+        Ok(found)
+    }
+
+    /// Makes few rows of a sender's many, which are then much quicker to read.
+    pub async fn join_sent(&self, sender: &str, horizon: Timestamp) -> Result<()> {
+        let (mut change, mut old, mut new) = (self.change().await?, Vec::new(), Vec::new());
+        let bundles = self.key.bundles(&mut change.transaction, sender, horizon, 0).await?;
+        for Bundle { ids, kept_at, mut messages } in bundles {
+            if ids.len() > 1 {
+                old.extend(ids);
+                messages.sort_by_key(|sent| sent.at);
+                let kept_at = super::time(kept_at)?;
+                new.push(SentRow { sender: sender.into(), messages, kept_at, is_to_be_judged: false });
+            }
+        }
+        if !old.is_empty() {
+            let ids = Vec::from_iter(old.iter().map(i64::to_string)).join(",");
+            let query = sqlx::query(AssertSqlSafe(format!("DELETE FROM sent WHERE id IN ({ids})")));
+            query.persistent(false).execute(&mut *change.transaction).await?;
+            change.add_sent(&new).await?;
+        }
+        change.commit().await
     }
 
     /// The owners in the sender's mail that was stopped after `since`, and may still go out.

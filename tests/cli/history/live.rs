@@ -137,6 +137,23 @@ fn own_marks_to_the_students_webmail_warn_but_do_not_add_up() {
 }
 
 #[test]
+fn a_past_in_many_rows_is_joined_once_the_daemon_needs_it() {
+    let office = office("");
+    // An archive has a row for each week. These are then all of one week, as live mail would be.
+    let weeks = (0..96).map(|week| Timestamp::now() - SignedDuration::from_hours(24 * 7 * (week + 1)));
+    office
+        .site
+        .import(&mbox(weeks.map(|at| letter(LECTURER, REYES, at, "Transcript", "Hi Daniel, please correct it."))));
+    office.site.query("UPDATE sent SET kept_at = (SELECT MAX(kept_at) FROM sent)");
+    let (before, rows) =
+        (office.site.surprise(&slip()), || office.site.query("SELECT CAST(id AS TEXT) FROM sent").len());
+    assert_eq!(rows(), 96);
+    office.stop(&[FRIEND], &piece(&STUDENTS[..1]));
+    eventually("the rows to be joined", || (rows() == 3).then_some(()));
+    assert_eq!((office.site.learned(), office.site.surprise(&slip())), (96, before));
+}
+
+#[test]
 fn hosts_share_history_and_it_ends_with_its_retention() {
     let office = office("");
     office.send(&[ASSISTANT], &message(MARK));

@@ -21,7 +21,7 @@ pub fn is_needed(guess: &Guess, tokens: &[Token]) -> bool {
     let own = || tokens.iter().filter(|token| overlap(&token.words, &guess.words));
     let kinds: &[Kind] = if guess.is_party { &[Kind::Role, Kind::Noun] } else { &[Kind::Attribute] };
     let names = |token: &Token| kinds.iter().any(|&kind| token.name(kind).is_some_and(|name| name != ANYTHING));
-    own().any(|token| token.senses.is_empty()) && (is_possessed(guess, tokens) || !own().any(names))
+    own().any(|token| token.is_unknown()) && (is_possessed(guess, tokens) || !own().any(names))
 }
 
 pub fn unmatched(guess: &Guess, words: &Words<'_>) -> String {

@@ -21,7 +21,7 @@ pub enum Class {
     May, Must, Not, Be, Give, Given, Get, Got, Restricted, Likewise,
     Only, Always, To, From, By, Of, For, If, Except, Unless, But, And, Or, Comma, Means, Including,
     Anyone, Nobody, Any, Else, Person, Own, You, Sender, Recipient, They, Their, Possessive, Who, These, Unit, Thing, Then,
-    Heading, Filler,
+    Aside, Entitled, Your, ThatOffice, ThoseOffices, Latter, Harmless, Heading, Filler,
 }
 
 /// The ways in which a phrase can stand for a name.
@@ -62,6 +62,11 @@ impl Token {
 
     pub fn is(&self, classes: &[Class]) -> bool {
         self.senses.iter().any(|sense| matches!(sense, Sense::Class(class) if classes.contains(class)))
+    }
+
+    /// Whether it means nothing in a sentence, though it may in a heading.
+    pub fn is_unknown(&self) -> bool {
+        self.senses.iter().all(|sense| *sense == Sense::Class(Class::Heading))
     }
 
     pub fn name(&self, wanted: Kind) -> Option<&str> {
@@ -116,7 +121,8 @@ pub struct Vocabulary<'a> {
 
 /// The form in which a word is looked up. An article has none.
 fn key(word: &str) -> Option<String> {
-    let word = word.to_lowercase().replace('’', "'").replace("iz", "is");
+    let initials = word.strip_suffix('s').filter(|stem| stem.len() > 1 && stem.chars().all(char::is_uppercase));
+    let word = initials.unwrap_or(word).to_lowercase().replace('’', "'").replace("iz", "is");
     let parts: Vec<_> = word.split('-').filter(|part| !part.is_empty()).map(without_s).collect();
     (!["a", "an", "the"].contains(&word.as_str())).then(|| if parts.is_empty() { word } else { parts.join(" ") })
 }

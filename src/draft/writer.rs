@@ -88,15 +88,18 @@ impl<'a> Writer<'a> {
     /// `text` is the sentence with any rider.
     fn sentence(&mut self, sentence: &Sentence, text: &str, analysis: &Analysis) -> Draft {
         let (mut draft, words) = (Draft::of(sentence, analysis), Words::of(text));
-        let tokens = self.vocabulary.tokens(&words);
+        let mut tokens = self.vocabulary.tokens(&words);
+        let continues = self.context.name_offices(&mut tokens);
         let is_definition = self.learn(&tokens, &words);
-        let parse = Parse::by_grammar(&self.vocabulary, &tokens, self.context.last.as_ref());
+        let mut parse = Parse::by_grammar(&self.vocabulary, &tokens, self.context.last.as_ref());
+        parse.clauses.iter_mut().for_each(|clause| clause.continues |= continues);
         let names_matter = parse
             .clauses
             .iter()
             .any(|clause| clause.matter.is_some() && (clause.is_denial() || !clause.recipients.is_empty()));
-        let is_worded_as_rule =
-            tokens.iter().any(|token| token.is(&[Class::May, Class::Must, Class::Not, Class::Likewise]));
+        let is_worded_as_rule = tokens
+            .iter()
+            .any(|token| token.is(&[Class::May, Class::Must, Class::Not, Class::Likewise, Class::Entitled]));
         draft.is_whole = parse.left_out.is_empty() && !parse.clauses.is_empty();
         draft.is_policy |= names_matter && is_worded_as_rule && parse.words_left_out() <= FEW;
         if draft.is_policy && !is_definition {
@@ -109,7 +112,7 @@ impl<'a> Writer<'a> {
     /// A handbook's own definition of a term stands for the rest of it.
     fn learn(&mut self, tokens: &[Token], words: &Words<'_>) -> bool {
         let Some((term, attributes)) = definition(&self.vocabulary, tokens) else { return false };
-        let is_noun = |token: &Token| token.senses.is_empty() || token.name(Kind::Attribute).is_some();
+        let is_noun = |token: &Token| token.is_unknown() || token.name(Kind::Attribute).is_some();
         let term_tokens: Vec<_> = tokens.iter().filter(|token| term.contains(&token.words.start)).collect();
         let covered =
             |names: &str| BTreeSet::from_iter(names.split(',').flat_map(|name| self.vocabulary.covered(name)));

@@ -52,6 +52,8 @@ pub struct Clause {
     pub is_foretold: bool,
     /// The subject is "they".
     pub has_same_parties: bool,
+    /// It names its own parties, but goes on from the clause before and so keeps that one's limits.
+    pub continues: bool,
     pub when: Ways,
     pub unless: Vec<Ways>,
     pub excepted_parties: Vec<Party>,
@@ -86,6 +88,10 @@ impl Clause {
                 break;
             }
             cursor.advance();
+            if !is_before_verb && self.is_whole() && token.is(&[Comma]) && cursor.clone().gapped_recipients().is_some()
+            {
+                break;
+            }
             is_only |= token.is(&[Only]);
             self.is_exclusive |= is_only && cursor.peek().is_none() && !self.recipients.is_empty();
             self.is_always |= token.is(&[Always]);
@@ -137,6 +143,8 @@ impl Clause {
         cursor.attempt(|ahead| ahead.take(&[Of, To]).filter(|_| !is_before_verb && !self.recipients.is_empty()));
         match (&self.matter, cursor.matter()?) {
             (None, matter) => self.matter = Some(matter),
+            // "Grades: these may go to"
+            (Some(_), matter) if is_before_verb && matter.is_pronoun && matter.attributes.is_empty() => {}
             (Some(earlier), matter)
                 if self.is_foretold && (matter.is_pronoun || matter.attributes == earlier.attributes) => {}
             _ => return None,
@@ -175,6 +183,11 @@ impl Clause {
         }
         if let Some(matter) = cursor.attempt(|ahead| ahead.supposed_matter().filter(|_| self.matter.is_none())) {
             (self.matter, self.is_foretold) = (Some(matter), true);
+            return Some(());
+        }
+        let is_opening = self.matter.is_none() && self.recipients.is_empty() && self.senders.is_empty();
+        if let Some(role) = cursor.attempt(|ahead| ahead.supposed_owner().filter(|_| is_opening)) {
+            self.when = self.when.and(&Ways::one(format!("owner is {role}")));
             return Some(());
         }
         let ways = match cursor.take(&[If]) {
@@ -221,6 +234,20 @@ impl Cursor<'_> {
         }
         matter.owner.conditions.extend(before);
         (self.sees(&[Comma]) && !matter.owner.conditions.is_empty()).then_some(matter)
+    }
+
+    /// "For a student," or "in the case of patients,".
+    fn supposed_owner(&mut self) -> Option<String> {
+        self.take(&[For])?;
+        self.owner_word()?.filter(|_| self.sees(&[Comma]))
+    }
+
+    /// The recipients of the second half of "tell advisers about grades, and managers about salaries".
+    pub fn gapped_recipients(&mut self) -> Option<Vec<Party>> {
+        self.take(&[And])?;
+        let parties = self.parties()?;
+        let mut ahead = self.clone();
+        ahead.take(&[Of]).and_then(|_| ahead.matter()).map(|_| parties)
     }
 
     /// Whether this is the second half of "grades go to advisers, and salaries to managers".

@@ -64,7 +64,10 @@ impl Cursor<'_> {
         // "If they are staff" could be said of the owner as well.
         self.take(&[Be]).filter(|_| !is_pronoun)?;
         self.skip(&[Of]);
-        self.described(who)
+        let ways = self.described(who)?;
+        // "If you are in HR yourself"
+        self.skip(&[Own]);
+        Some(ways)
     }
 
     /// A list of parties, as conditions on `who`.

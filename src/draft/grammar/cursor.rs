@@ -1,6 +1,6 @@
 //! A place among the tokens of a sentence, which moves on only over what is understood.
 
-use super::Class::{self, And, Comma, Or};
+use super::Class::{self, And, Aside, Comma, Or};
 use crate::draft::vocabulary::{Kind, Token, Vocabulary};
 
 #[derive(Clone)]
@@ -50,10 +50,15 @@ impl<'a> Cursor<'a> {
         Some(found)
     }
 
+    /// Passes commas, `and` and `or`, and says whether an aside opens among them: "staff (HR)" is no list.
+    pub fn separator(&mut self) -> Option<bool> {
+        std::iter::from_fn(|| self.take(&[Comma, And, Or])).map(|token| token.is(&[Aside])).max()
+    }
+
     /// One or more, with commas, `and` or `or` between.
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = vec![self.attempt(&mut read)?];
-        while let Some(item) = self.attempt(|ahead| ahead.skip(&[Comma, And, Or]).then(|| read(ahead))?) {
+        while let Some(item) = self.attempt(|ahead| (ahead.separator() == Some(false)).then(|| read(ahead))?) {
             items.push(item);
         }
         Some(items)

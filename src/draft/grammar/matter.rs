@@ -1,5 +1,7 @@
 //! Phrases that name what is sent and whose it is, such as "the grades of students whom they advise".
 
+use std::collections::BTreeSet;
+
 use super::Class::*;
 use super::cursor::Cursor;
 use super::party::Tie;
@@ -31,19 +33,29 @@ pub struct Matter {
 impl Cursor<'_> {
     pub fn matter(&mut self) -> Option<Matter> {
         let mut whole = self.attempt(Self::item)?;
-        while let Some((item, narrows)) = self.attempt(|ahead| {
-            let is_apart = ahead.skip(&[Comma, And, Or]);
+        self.skip_harmless();
+        while let Some((mut item, narrows, is_aside)) = self.attempt(|ahead| {
+            let separator = ahead.separator();
+            let (is_apart, is_aside) = (separator.is_some(), separator == Some(true) && !ahead.sees(&[Including]));
             let narrows = ahead.skip(&[Means]);
             (is_apart | narrows | ahead.skip(&[Including, Comma])).then_some(())?;
             // Two owners would each be taken to have the other's attributes.
             let item = ahead.item()?;
             let is_same = item.owner == whole.owner || item.owner == Owner { is_pronoun: true, ..Owner::default() };
             let is_alike = is_same || [&item.owner, &whole.owner].contains(&&Owner::default());
-            (is_alike && !item.is_pronoun).then_some((item, narrows))
+            (is_alike && !item.is_pronoun).then_some((item, narrows, is_aside))
         }) {
-            if narrows {
+            // An aside either spells out the name before it, or gives it a wider name that adds nothing.
+            let covered =
+                |names: &[String]| BTreeSet::from_iter(names.iter().flat_map(|it| self.vocabulary.covered(it)));
+            let last = whole.attributes.len().saturating_sub(1);
+            let (before, own) = (covered(&whole.attributes[last..]), covered(&item.attributes));
+            if is_aside && !before.is_empty() && own.is_superset(&before) {
+                item.attributes.clear();
+            } else if narrows || is_aside && own.is_subset(&before) {
                 whole.attributes.pop();
             }
+            self.skip_harmless();
             whole.attributes.extend(item.attributes);
             if whole.owner == Owner::default() {
                 whole.owner = item.owner;
@@ -52,9 +64,23 @@ impl Cursor<'_> {
         Some(whole)
     }
 
+    /// "But not class averages" takes away nothing that tacit would have stopped.
+    fn skip_harmless(&mut self) {
+        self.attempt(|ahead| {
+            ahead.skip(&[Comma]);
+            ahead.take(&[Except])?;
+            ahead.list(|ahead| ahead.take(&[Harmless]))
+        });
+    }
+
     fn item(&mut self) -> Option<Matter> {
         self.skip(&[Any]);
-        let mut matter = Matter { owner: self.attempt(Self::possessor).unwrap_or_default(), ..Matter::default() };
+        // "What they earn" has its pronoun within it.
+        let owner = match self.peek()?.name(Kind::Attribute) {
+            Some(_) if self.sees(&[Their]) => Owner { is_pronoun: true, ..Owner::default() },
+            _ => self.attempt(Self::possessor).unwrap_or_default(),
+        };
+        let mut matter = Matter { owner, ..Matter::default() };
         let is_pointed_at = self.attempt(|ahead| {
             ahead.take(&[These, Who, Anyone]).filter(|_| ahead.clone().name(Kind::Attribute).is_some())
         });
@@ -102,8 +128,8 @@ impl Cursor<'_> {
         if let Some(word) = self.take(&[Own, They]) {
             return Some(Owner { is_pronoun: true, is_own: word.is(&[Own]), ..Owner::default() });
         }
-        let is_pronoun = self.sees(&[Who, These]);
-        self.skip(&[Any, Who, These, Else]);
+        let is_pronoun = self.sees(&[Who, These, Then]);
+        self.skip(&[Any, Who, These, Then, Else]);
         let mut owner = Owner { is_pronoun, is_tied: self.skip(&[Their]), ..Owner::default() };
         self.skip(&[Own]);
         owner.conditions.extend(self.owner_condition());
@@ -119,7 +145,7 @@ impl Cursor<'_> {
         if let Some(ties) = self.attempt(Self::ties_from_subject) {
             (owner.ties, owner.is_tied) = (ties, true);
         }
-        if let Some(relation) = self.attempt(|ahead| (ahead.skip(&[Comma, Or]), ahead.name(Kind::Chain)).1) {
+        if let Some(relation) = self.attempt(|ahead| (ahead.skip(&[Comma, Or, Of]), ahead.name(Kind::Chain)).1) {
             owner.ties.iter_mut().find(|tie| tie.relation == relation)?.is_chain = true;
         }
         Some(owner)

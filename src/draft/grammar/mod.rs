@@ -20,7 +20,7 @@ pub use ways::{MOST_WAYS, Ways};
 
 use super::model::{Decision, Part, Statement};
 use super::vocabulary::Class::{self, *};
-use super::vocabulary::{Token, Vocabulary};
+use super::vocabulary::{Kind, Token, Vocabulary};
 
 const AUXILIARIES: [Class; 6] = [May, Must, Not, Be, Only, Always];
 /// As in "may use, store or disclose".
@@ -43,6 +43,8 @@ fn verb_groups(tokens: &[Token]) -> Vec<Range<usize>> {
             token.is(&AUXILIARIES) || is_modal && (token.is(&[Then, Any, Comma, And, Or]) || token.senses.is_empty())
         };
         let mut end = at + tokens[at..].iter().take(2 * MOST_OTHER_VERBS).take_while(between).count();
+        // "Is entitled to" needs no other verb.
+        end -= usize::from(end > at && tokens[end - 1].is(&VERBS) && !tokens.get(end).is_some_and(|it| it.is(&VERBS)));
         let is_relative = at > 0 && tokens[at - 1].is(&[Who]);
         if !tokens.get(end).is_some_and(|token| token.is(&VERBS)) || is_relative {
             at = end.max(at) + 1;
@@ -72,6 +74,23 @@ fn joint(tokens: &[Token], between: Range<usize>) -> usize {
 impl Parse {
     /// `last` is the clause before, which "so may salaries" repeats.
     pub fn by_grammar(vocabulary: &Vocabulary<'_>, tokens: &[Token], last: Option<&Clause>) -> Self {
+        if let Some(clause) = listed(&mut Cursor::new(vocabulary, tokens)) {
+            return Self { clauses: vec![clause], ..Self::default() };
+        }
+        Self::with_echo(vocabulary, tokens, last).unwrap_or_else(|| Self::by_verbs(vocabulary, tokens, last))
+    }
+
+    /// "HR may see salaries, and so may payroll."
+    fn with_echo(vocabulary: &Vocabulary<'_>, tokens: &[Token], last: Option<&Clause>) -> Option<Self> {
+        let (first, echo) = tokens.split_at(tokens.iter().rposition(|token| token.is(&[Likewise]))?);
+        let end = first.iter().rposition(|token| !token.is(&[Comma, And, But]))?;
+        let mut parse = Self::by_verbs(vocabulary, &first[..=end], last);
+        let clause = repeated(&mut Cursor::new(vocabulary, echo), parse.clauses.last()?)?;
+        parse.clauses.push(Clause { continues: parse.clauses.last()?.has_same_parties, ..clause });
+        Some(parse)
+    }
+
+    fn by_verbs(vocabulary: &Vocabulary<'_>, tokens: &[Token], last: Option<&Clause>) -> Self {
         let (mut parse, groups, mut start) = (Self::default(), verb_groups(tokens), 0);
         if groups.is_empty() {
             let repeated = last.and_then(|last| repeated(&mut Cursor::new(vocabulary, tokens), last));
@@ -89,8 +108,7 @@ impl Parse {
 
     fn add_clause(&mut self, vocabulary: &Vocabulary<'_>, [subject, group, rest]: [&[Token]; 3]) {
         let has = |class| group.iter().any(|token| token.is(&[class]));
-        let voices: Vec<_> = group.iter().filter_map(|token| Voice::of(token, has(Be))).collect();
-        let voice = voices.last().copied().unwrap_or_default();
+        let voice = group.iter().rev().find_map(|token| Voice::of(token, has(Be))).unwrap_or_default();
         let negations = group.iter().filter(|token| token.is(&[Not])).count();
         let is_exclusive = has(Restricted) || has(Only) && [Voice::Given, Voice::Got].contains(&voice);
         let mut clause = Clause {
@@ -101,8 +119,9 @@ impl Parse {
             leans_back: has(Then),
             ..Clause::default()
         };
-        let is_unclear =
-            |token: &&Token| token.senses.is_empty() || Voice::of(token, has(Be)).is_some_and(|own| own != voice);
+        let is_unclear = |token: &&Token| {
+            token.senses.is_empty() || !token.is(&[May]) && Voice::of(token, has(Be)).is_some_and(|own| own != voice)
+        };
         self.left_out.extend(group.iter().filter(is_unclear).map(|token| token.words.clone()));
 
         let mut cursor = Cursor::new(vocabulary, subject);
@@ -131,6 +150,12 @@ impl Parse {
         self.clauses.push(clause);
         while cursor.peek().is_some() {
             let mut gapped = Clause { matter: None, recipients: Vec::new(), ..bare.clone() };
+            if let Some(recipients) = cursor.attempt(Cursor::gapped_recipients) {
+                (gapped.recipients, gapped.holder) = (recipients, Some(Side::Recipient));
+                gapped.continues = bare.has_same_parties;
+                // In "they may tell", the pronoun is the sender, who must not be lost.
+                gapped.has_same_parties = bare.has_same_parties && voice == Voice::Gives;
+            }
             self.left_out.extend(gapped.read(&mut cursor, false));
             self.clauses.push(gapped);
         }
@@ -216,22 +241,36 @@ impl Clause {
     }
 }
 
+/// "The permitted recipients of salaries are HR and payroll."
+fn listed(cursor: &mut Cursor<'_>) -> Option<Clause> {
+    let is_exclusive = cursor.skip(&[Only]);
+    cursor.take(&[Entitled])?;
+    let matter = cursor.matter().filter(|matter| !matter.owner.is_own && !matter.owner.is_pronoun)?;
+    cursor.take(&[Be])?;
+    cursor.skip(&[Comma]);
+    let recipients = cursor.parties().filter(|_| cursor.peek().is_none() && cursor.ambiguous.is_empty())?;
+    Some(Clause { matter: Some(matter), recipients, is_exclusive, ..Clause::default() })
+}
+
 /// "So may salaries", or "The same goes for payroll".
 fn repeated(cursor: &mut Cursor<'_>, last: &Clause) -> Option<Clause> {
     cursor.skip(&[And]);
     cursor.take(&[Likewise])?;
     let mut clause = last.clone();
-    match cursor.attempt(|ahead| ahead.matter().filter(|_| ahead.peek().is_none())) {
+    let is_plain = |matter: &Matter| Owner { is_pronoun: false, ..matter.owner.clone() } == Owner::default();
+    // "So may medical records" names the office, after a sentence that opens with who may see.
+    let is_office = last.voice == Voice::Gets && cursor.peek()?.name(Kind::Role).is_some() && cursor.rest.len() == 1;
+    match cursor.attempt(|ahead| ahead.matter().filter(|_| ahead.peek().is_none() && !is_office)) {
         Some(matter) => {
-            clause.matter.as_mut()?.attributes = Some(matter)
-                .filter(|it| Owner { is_pronoun: false, ..it.owner.clone() } == Owner::default())?
-                .attributes
+            let (own, matter) = (clause.matter.as_mut()?, Some(matter).filter(is_plain)?);
+            (own.attributes, own.is_pronoun) = (matter.attributes, matter.is_pronoun);
         }
         None => {
+            clause.has_same_parties = false;
             *clause.side(if last.voice == Voice::Gives { Side::Sender } else { Side::Recipient }) = cursor.parties()?
         }
     }
-    cursor.peek().is_none().then_some(clause)
+    (cursor.peek().is_none() && cursor.ambiguous.is_empty()).then_some(clause)
 }
 
 /// What these tokens start by speaking of.
@@ -239,9 +278,32 @@ pub fn leading_matter(vocabulary: &Vocabulary<'_>, tokens: &[Token]) -> Option<M
     Cursor::new(vocabulary, tokens).matter().filter(|matter| !matter.is_pronoun)
 }
 
+/// What a heading, or a sentence such as "Salaries are confidential", names if it says nothing else.
+pub fn sole_matter(vocabulary: &Vocabulary<'_>, tokens: &[Token]) -> Option<Matter> {
+    let mut cursor = Cursor::new(vocabulary, tokens);
+    let matter = loop {
+        match cursor.attempt(|ahead| ahead.matter().filter(|matter| !matter.is_pronoun)) {
+            Some(matter) => break matter,
+            // A word that stands right before the matter may narrow it, as in "academic salaries".
+            None => {
+                let (word, next) = (cursor.advance()?, cursor.peek()?);
+                let is_apart = word.words.end < next.words.start || next.is(&[Of, To]);
+                (word.is(&[Give, Of, To]) || word.is(&[Heading]) && is_apart).then_some(())?;
+            }
+        }
+    };
+    cursor.skip(&[Heading, Be, Any, Comma, And]);
+    cursor.peek().is_none().then_some(matter)
+}
+
 /// The term that a sentence such as "Health details means conditions and medications" defines, and its attributes.
 pub fn definition(vocabulary: &Vocabulary<'_>, tokens: &[Token]) -> Option<(Range<usize>, Vec<String>)> {
-    let verb = tokens.iter().take(5).position(|token| token.is(&[Means, Be]))?;
+    let tokens = &tokens[usize::from(tokens.first()?.is(&[By]))..];
+    let verb = tokens.iter().take(5).position(|token| token.is(&[Means, Be, Including]))?;
+    // What a known term includes is not all that it means.
+    if !tokens[verb].is(&[Means, Be]) && tokens[..verb].iter().all(|token| token.name(Kind::Attribute).is_some()) {
+        return None;
+    }
     let mut cursor = Cursor::new(vocabulary, &tokens[verb + 1..]);
     let matter = cursor.matter().filter(|matter| !matter.is_pronoun && cursor.peek().is_none())?;
     Some((tokens[..verb].first()?.words.start..tokens[verb - 1].words.end, matter.attributes))

@@ -34,6 +34,13 @@ fn attributes<'a>(vocabulary: &Vocabulary<'a>, tokens: &[Token]) -> Vec<&'a str>
     names.flat_map(|names| names.split(',')).flat_map(|name| vocabulary.covered(name)).collect()
 }
 
+/// Whether the sentence says whose facts it means before any "their".
+fn names_owner(tokens: &[Token]) -> bool {
+    let is_owner = |token: &Token| token.is(&[Person]) || token.name(Kind::Owner).is_some();
+    let pronoun = tokens.iter().position(|token| token.is(&[Their]));
+    pronoun.is_some_and(|at| tokens[at].is(&[Your]) || tokens[..at].iter().any(is_owner))
+}
+
 /// The role, if the party is all who have it.
 fn office(party: &Party) -> Option<&str> {
     let is_plain = party.ties.is_empty() && party.conditions.is_empty() && party.owner.is_none();
@@ -107,7 +114,7 @@ impl Context {
             let is_named = !clause.when.is_always_met()
                 || !matter.owner.conditions.is_empty()
                 || clause.senders.iter().chain(&clause.recipients).any(|party| !party.ties.is_empty())
-                || vocabulary.tokens(&Words::of(&sentence.text)).iter().any(|token| token.is(&[Your]));
+                || names_owner(&vocabulary.tokens(&Words::of(&sentence.text)));
             if self.matter.is_none() && !is_named && !self.was_unclear {
                 problems.push("it leans on something before its paragraph".into());
             }

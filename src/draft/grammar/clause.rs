@@ -109,6 +109,9 @@ impl Clause {
 
     /// Changes the clause only if it succeeds. Past words that were not understood, a party needs a preposition.
     fn phrase(&mut self, cursor: &mut Cursor<'_>, is_before_verb: bool, is_sure: bool) -> Option<()> {
+        if is_before_verb && cursor.sees(&[If]) {
+            return self.opening_limit(cursor);
+        }
         let readers = [Self::limit, Self::exception, Self::complement];
         if readers.into_iter().any(|read| cursor.attempt(|ahead| read(self, ahead)).is_some()) {
             return Some(());
@@ -156,7 +159,8 @@ impl Clause {
     fn complement(&mut self, cursor: &mut Cursor<'_>) -> Option<()> {
         let is_agent_told = cursor.sees(&[By]) && self.voice == Voice::Got;
         let side = if cursor.sees(&[To]) || is_agent_told { Side::Recipient } else { Side::Sender };
-        cursor.take(&[To, From, By])?;
+        let prepositions: &[Class] = if cursor.take(&[To, From, By])?.is(&[To]) { &[To] } else { &[From, By] };
+        cursor.attempt(|ahead| ahead.take(&[Aside]));
         let is_negated = cursor.sees(&[Nobody]);
         let parties = match cursor.attempt(|ahead| ahead.take(&[Own, They]).filter(|_| side == Side::Recipient)) {
             Some(word) if word.is(&[They]) => {
@@ -165,13 +169,23 @@ impl Clause {
                 return Some(());
             }
             Some(_) => vec![Party::same_as(if self.voice == Voice::Gives { "sender" } else { "owner" })],
-            None => cursor.parties()?,
+            None => cursor.parties_after(prepositions)?,
         };
         // A second list of senders would be a second condition, and of recipients a second sentence.
         self.side(side).iter().all(|party| *party == Party::default()).then_some(())?;
         self.negations += usize::from(is_negated);
         self.holder = if self.matter.is_none() { Some(side) } else { self.holder };
         *self.side(side) = parties;
+        Some(())
+    }
+
+    /// In "if the person is a student, HR may", the comma ends the condition, whose list must not take in the subject.
+    fn opening_limit(&mut self, cursor: &mut Cursor<'_>) -> Option<()> {
+        let commas: Vec<_> = (0..cursor.rest.len()).filter(|&at| cursor.rest[at].is(&[Comma])).collect();
+        let end = if let [only] = commas[..] { only + 1 } else { cursor.rest.len() };
+        let (mut ahead, mut limited) = (Cursor { rest: &cursor.rest[..end], ..cursor.clone() }, self.clone());
+        limited.limit(&mut ahead).filter(|_| commas.is_empty() || ahead.peek().is_some())?;
+        (*self, *cursor) = (limited, Cursor { rest: &cursor.rest[end - ahead.rest.len()..], ..ahead });
         Some(())
     }
 

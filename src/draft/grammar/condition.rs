@@ -72,7 +72,7 @@ impl Cursor<'_> {
 
     /// A list of parties, as conditions on `who`.
     pub fn described(&mut self, who: &str) -> Option<Ways> {
-        Some(Ways::any(self.parties()?.iter().map(|party| party.ways(who, self.vocabulary))))
+        Some(Ways::any(self.parties_after(&[From, By, Of])?.iter().map(|party| party.ways(who, self.vocabulary))))
     }
 
     pub fn purposes(&mut self) -> Option<Vec<String>> {

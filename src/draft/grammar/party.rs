@@ -1,6 +1,6 @@
 //! Phrases that name who sends or receives, such as "payroll staff" or "whoever teaches one of the student's courses".
 
-use super::Class::*;
+use super::Class::{self, *};
 use super::cursor::Cursor;
 use super::ways::{WHO, Ways};
 use crate::draft::vocabulary::{Kind, Token, Vocabulary};
@@ -100,9 +100,14 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn parties(&mut self) -> Option<Vec<Party>> {
+        self.parties_after(&[To])
+    }
+
+    /// Any of them may repeat one of these prepositions. Another ends the list, as in "to HR, from payroll".
+    pub fn parties_after(&mut self, prepositions: &[Class]) -> Option<Vec<Party>> {
         let (members, mut parties): (Vec<_>, Vec<_>) = self
             .list(|ahead| {
-                let is_apart = ahead.skip(&[To, From, By]);
+                let is_apart = ahead.skip(prepositions);
                 Some(((ahead.peek()?, is_apart), ahead.party()?))
             })?
             .into_iter()

@@ -203,7 +203,7 @@ impl Context {
 fn is_gloss(tokens: &[Token]) -> bool {
     let kinds = [Kind::Role, Kind::Owner, Kind::Noun, Kind::Verb, Kind::Condition, Kind::Purpose];
     let limits = |token: &Token| {
-        token.is(&[If, Only, Unless, Must, Restricted]) || kinds.iter().any(|&kind| token.name(kind).is_some())
+        token.is(&[If, Only, Unless, Must, Restricted, Caveat]) || kinds.iter().any(|&kind| token.name(kind).is_some())
     };
     let is_attribute = |token: &Token| token.name(Kind::Attribute).is_some_and(|name| name != ANYTHING);
     let tokens = &tokens[usize::from(tokens.first().is_some_and(|first| first.is(&[By])))..];
@@ -240,7 +240,7 @@ fn doubt_of_scope(
     let lead_in = vocabulary.tokens(&Words::of(&sentence.lead_in));
     let is_joined = sentence.text.starts_with(sentence.lead_in.trim_end_matches([':', '—', ' ']));
     let is_limit = |token: &Token| {
-        token.is(&[If, Unless, Except]) || token.name(Kind::Condition).or(token.name(Kind::Purpose)).is_some()
+        token.is(&[If, Unless, Except, Caveat]) || token.name(Kind::Condition).or(token.name(Kind::Purpose)).is_some()
     };
     if lead_in
         .iter()
@@ -267,7 +267,17 @@ fn doubt_of_scope(
         let word = words.quote(token.words.clone());
         is_limit(token) || token.senses.is_empty() && word.len() > 3 && word.starts_with(char::is_alphabetic)
     };
+    // "Former staff" and "salaries of directors", but not "guarding salaries".
+    let is_modifier = |token: &Token| is_strange(token) && !words.quote(token.words.clone()).ends_with("ing");
+    let is_modified = |tokens: &[Token]| match tokens {
+        [one, next] => {
+            is_modifier(one) && one.words.end == next.words.start && is_topic(next) && !next.is(&[May, Always])
+        }
+        [topic, of, last] => topic.name(Kind::Attribute).is_some() && of.is(&[Of]) && is_modifier(last),
+        _ => false,
+    };
     let narrows = supposes(heading)
+        || heading.windows(2).chain(heading.windows(3)).any(is_modified)
         || heading.iter().any(is_strange) && !heading.iter().any(is_topic)
         || heading.iter().filter_map(|token| token.name(Kind::Owner)).any(|role| !is_said(role));
     (narrows && owner_conditions(heading).is_empty())
@@ -284,7 +294,7 @@ pub fn may_limit(vocabulary: &Vocabulary<'_>, tokens: &[Token], earlier: &[Token
     let is_default = has(&[Else]) && has(&[Not, Nobody]) && !has(&[Unless, Except, If]);
     let forbids = tokens.windows(2).any(|pair| pair[0].is(&[Not]) && pair[1].is(&VERBS));
     let is_negative = has(&[Not, Nobody]) && (has(&[May]) || forbids || !own.is_empty() || !tokens[0].is(&[Not]));
-    let limits = has(&[Only, Unless, Except, Must, Restricted]) || is_negative;
+    let limits = has(&[Only, Unless, Except, Must, Restricted, Caveat]) || is_negative;
     let is_idle = is_default || is_gloss(tokens) || is_widening(tokens);
     is_on_topic && !is_idle && (limits || points_back || asks_consent && !has(&[May]))
 }

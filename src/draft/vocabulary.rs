@@ -21,7 +21,7 @@ pub enum Class {
     May, Must, Not, Be, Give, Given, Get, Got, Restricted, Likewise,
     Only, Always, To, From, By, Of, For, If, Except, Unless, But, And, Or, Comma, Means, Including,
     Anyone, Nobody, Any, Else, Person, Own, You, Sender, Recipient, They, Their, Possessive, Who, These, Unit, Thing, Then,
-    Aside, Entitled, Your, ThatOffice, ThoseOffices, Latter, Harmless, Heading, Filler,
+    Aside, Caveat, Entitled, Your, ThatOffice, ThoseOffices, Latter, Harmless, Heading, Filler,
 }
 
 /// The ways in which a phrase can stand for a name.

@@ -105,6 +105,7 @@ impl<'a> Cursor<'a> {
 
     /// Any of them may repeat one of these prepositions. Another ends the list, as in "to HR, from payroll".
     pub fn parties_after(&mut self, prepositions: &[Class]) -> Option<Vec<Party>> {
+        let start = self.rest;
         let (members, mut parties): (Vec<_>, Vec<_>) = self
             .list(|ahead| {
                 let is_apart = ahead.skip(prepositions);
@@ -112,6 +113,11 @@ impl<'a> Cursor<'a> {
             })?
             .into_iter()
             .unzip();
+        // "Staff, HR only" may be one party.
+        let is_joined = start[..start.len() - self.rest.len()].iter().any(|token| token.is(&[And, Or]));
+        if parties.len() > 1 && !is_joined && self.sees(&[Only]) {
+            self.ambiguous.push(members[0].0);
+        }
         // In "the student's tutors and assistants" or "doctors and nurses who treat them", one member's words bind others.
         let mut pairs: Vec<_> = (1..parties.len()).filter(|&at| !members[at].1).map(|at| (at - 1, at)).collect();
         pairs.extend(pairs.clone().into_iter().rev().map(|(earlier, later)| (later, earlier)));

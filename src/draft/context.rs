@@ -133,7 +133,10 @@ impl Context {
             problems.push("a condition earlier in the paragraph may hold for it too".into());
         }
         matter.owner.conditions.extend(premises);
-        self.matter = Some((matter.clone(), is_sure));
+        // A "their" that is settled here must not be taken for the next sentence's subject.
+        let mut settled = matter.clone();
+        settled.owner.is_pronoun &= is_own;
+        self.matter = Some((settled, is_sure && problems.is_empty()));
         if !is_own && !clause.is_denial() && doubt_of_scope(vocabulary, sentence, &heading, clause).is_some() {
             if let Some((matter, role)) = clause.matter.as_mut().zip(sole_owner(&heading)) {
                 matter.owner.conditions.push(format!("owner is {role}"));
@@ -189,6 +192,7 @@ impl Context {
                 // Explaining a word does not end the talk of a student's facts.
                 let before = self.matter.iter().filter(|_| is_gloss).flat_map(|(it, _)| it.owner.conditions.clone());
                 matter.owner.conditions.extend(before);
+                matter.owner.is_pronoun &= tokens[0].is(&[Their]) || tokens[0].name(Kind::Attribute).is_none();
                 self.matter = Some((matter, is_sure));
             }
             None => self.matter.iter_mut().for_each(|(_, is_sure)| *is_sure = false),

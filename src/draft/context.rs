@@ -308,6 +308,6 @@ pub fn rider<'a>(tokens: &[Token], words: &Words<'a>) -> Option<&'a str> {
     let only = tokens.iter().position(|token| token.is(&[Only]))?;
     let is_empty = |token: &Token| token.is(&[These, They, Who, But, Comma, May, Be, Heading, Given, Get]);
     let is_rider = tokens[..only].iter().all(is_empty) && tokens.get(only + 1)?.is(&[If, From, To]);
-    let is_to_someone = tokens[only + 1].is(&[To]) && tokens.get(only + 2)?.name(Kind::Condition).is_none();
+    let is_to_someone = tokens.get(only + 1)?.is(&[To]) && tokens.get(only + 2)?.name(Kind::Condition).is_none();
     (is_rider && !is_to_someone).then(|| words.quote(tokens[only].words.start..words.len()))
 }

@@ -95,7 +95,10 @@ impl Change<'_> {
         Ok(())
     }
 
+    /// Its mail stays in the record, but a later topic of the same name, which may be another's, does not lead there.
     pub async fn remove_topic(&mut self, id: &str) -> Result<()> {
+        let query = sqlx::query("DELETE FROM topic_mail WHERE name_key IN (SELECT name_key FROM topics WHERE id = $1)");
+        query.bind(id).execute(&mut *self.transaction).await?;
         sqlx::query("DELETE FROM topics WHERE id = $1").bind(id).execute(&mut *self.transaction).await?;
         Ok(())
     }

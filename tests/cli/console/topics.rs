@@ -43,6 +43,12 @@ fn a_supervisor_uploads_documents_and_sees_who_was_refused_and_a_reviewer_correc
     browser.press("Remove");
     browser.agree();
     browser.sees("You have no topic yet");
+    office.site.assign("sven");
+    office.site.run(&["topic", "learn", "Heron", "papers"]).exits(0);
+    let path = format!("/topics/{}", office.site.query("SELECT id FROM topics").remove(0));
+    let sven = office.session("sven");
+    let page = eventually("the new topic", || Some(sven.get(&path)).filter(|page| page.status == 200));
+    assert!(!page.body.contains(ASSISTANT), "a new topic shows the mail of an old one of its name");
 }
 
 #[test]

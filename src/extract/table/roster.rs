@@ -52,8 +52,8 @@ impl Roster {
         let mut sample: Vec<Row<'_>> = (first_row..table.len()).take(SAMPLE).map(|row| table.row(row)).collect();
         let (headed, mut headings) = (headings.is_some(), headings.unwrap_or_default());
         // "Points possible" right under the header says what the columns that it fills hold.
-        for row in &sample {
-            let Some(label) = summary_label(*row, cells) else { break };
+        for row in (at + 1..table.len()).take(SAMPLE).map(|row| table.row(row)) {
+            let Some(label) = summary_label(row, cells) else { break };
             let filled = headings.0.iter_mut().filter(|(column, _)| row.get(*column).is_some_and(has_digit));
             filled.for_each(|(_, classes)| *classes |= label & walker.scene.vocabulary.headings);
         }

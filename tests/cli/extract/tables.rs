@@ -26,7 +26,6 @@ fn a_gradebook_reads_alike_in_every_layout() {
         "Name,Room,Name,Mark\nPriya Raman,1,Cell biology,87\nMei Lin,2,Cell biology,74\nJonas Keller,3,Genetics,58",
         "Name,Exam (max 100)\nPriya Raman,87\nMei Lin,74\nJonas Keller,58\nTom Becker,#DIV/0!",
         "Username,Midterm Points Grade <Numeric MaxPoints:100 Weight:30>\npraman,87\nmlin,74\njkeller,58",
-        "Student,Section,Cell diagram (10231)\n  Points Possible,,100\nPriya Raman,B,87\nMei Lin,B,74\nJonas Keller,A,58",
         "Name,Mark\n1. Priya Raman,87\n2. Mei Lin,74\n3) Jonas Keller,58",
         "Name,Mark\nPriya Raman,８７\nＭｅｉ Ｌｉｎ,７４\nJonas Keller,58",
         "Priya Raman,87\nMei Lin,74\nJonas Keller,58",
@@ -75,6 +74,10 @@ fn columns_go_by_heading_content_and_whose_rows_they_are() {
         (
             sheet("hpark", "Surname,Thorsen\nGiven name,Ida\nDate of birth,1990-02-11\nSIN,130 692 544"),
             "? birth_date 1990-02-11; ? national_id 130 692 544",
+        ),
+        (
+            sheet("dokafor", "Student,Cell diagram (10231),Current Score\n  Points Possible,20,\nMei Lin,14,74"),
+            "mlin grade 14; mlin grade 74",
         ),
         (sheet("dokafor", "Name,Group,Room\nPriya Raman,1,214\nMei Lin,2,216"), ""),
         (sheet("dokafor", "Team,Solved,Score\nRed Pandas,7,94\nNull Pointers,6,81"), ""),

@@ -10,10 +10,11 @@ use crate::support::daemon::{Daemon, eventually};
 #[test]
 fn a_reviewer_signs_in_by_mail_and_clears_the_queue() {
     let office = office();
+    // First, as the gradebooks would count towards its hour and have it held too.
+    office.send(&[CLASSMATE], &message(MARK));
     for to in [&[ASSISTANT, CLASS][..], &[ASSISTANT, CLASSMATE], &["a@outside.example"], &["b@outside.example"]] {
         office.send(to, &message(GRADEBOOK));
     }
-    office.send(&[CLASSMATE], &message(MARK));
     let browser = Browser::start();
     browser.open(&office.daemon.page("/queue?recipient=BIO201"));
     browser.inspect("sign-in");

@@ -201,3 +201,15 @@ fn any_jumble_of_mail_gets_a_verdict() {
         assert_eq!(report["unread"], serde_json::json!([]), "{report}");
     }
 }
+
+#[test]
+fn the_old_date_of_a_document_is_not_a_date_of_birth() {
+    let cases = [
+        ("[61 FR 40217, Aug. 2, 1996, as amended at 66 FR 1180, Feb. 9, 2001]", ""),
+        ("Approved: 3 October 1994. Revised: 21 May 2002; 8 January 2007.", ""),
+        ("Last reviewed 14/09/2005", ""),
+        ("Omar Haddad joined us on 6 April 1999.", ""),
+        ("Please add Omar Haddad (12 June 1981) to the booking.", "ohaddad birth_date 12 June 1981"),
+    ];
+    assert_facts(&Site::new(), &from("hpark", "dokafor", &cases));
+}

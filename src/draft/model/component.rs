@@ -32,9 +32,10 @@ pub struct Component {
     pub recipient: String,
 }
 
-/// Goes through a document in order, and remembers whom and what a pronoun would stand for.
+/// Goes through a paragraph in order, and remembers whom and what a pronoun would stand for.
 #[derive(Debug, Default, Clone)]
 pub struct Antecedents {
+    paragraph: usize,
     subjects: Vec<String>,
     resources: Vec<String>,
 }
@@ -51,6 +52,12 @@ fn resolved(nouns: Vec<String>, last: &mut Vec<String>) -> Vec<String> {
 }
 
 impl Antecedents {
+    pub fn enter(&mut self, paragraph: usize) {
+        if paragraph != self.paragraph {
+            *self = Self { paragraph, ..Self::default() };
+        }
+    }
+
     /// `is_word` is a dictionary, which chooses between `stor` and `store`.
     pub fn components(
         &mut self,
@@ -139,17 +146,20 @@ mod tests {
     use crate::source::Source;
 
     #[test]
-    fn pronouns_stand_for_what_came_before() {
-        let text =
-            "{s|Nurses} {a|stored} {r|charts} and {r|lists of allergies}.\n{s|They} are not {d|logging} {r|them}.";
+    fn pronouns_stand_for_what_came_before_in_the_paragraph() {
+        let text = "{s|Nurses} {a|stored} {r|charts} and {r|lists of allergies}.
+                    {s|They} are not {d|logging} {r|them}.
+                    {s|She} {a|logs} {r|it}.";
         let (mut antecedents, mut found) = (Antecedents::default(), Vec::new());
-        for example in examples(&[Source::new("a.txt", text)]).unwrap() {
+        for (example, paragraph) in examples(&[Source::new("a.txt", text)]).unwrap().into_iter().zip([1, 1, 2]) {
+            antecedents.enter(paragraph);
             let is_word = |word: &str| ["store", "log"].contains(&word);
             let components = antecedents.components(&Words::of(&example.text), &example.statements, is_word);
             found.extend(components.iter().map(|it| format!("{} {} {}", it.subject, it.action, it.resource)));
         }
         let wanted =
             ["nurse store chart", "nurse store list of allergies", "nurse log chart", "nurse log list of allergies"];
-        assert_eq!(found, wanted);
+        assert_eq!(found[..4], wanted);
+        assert_eq!(found[4..], ["she log it"]);
     }
 }

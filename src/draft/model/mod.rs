@@ -7,6 +7,7 @@ mod encoder;
 mod fetch;
 mod layers;
 mod markup;
+mod mend;
 mod network;
 mod server;
 mod statement;
@@ -90,11 +91,18 @@ struct Sample {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+struct Line {
+    text: String,
+    paragraph: usize,
+    /// The words that are verbs of telling or being told.
+    verbs: Vec<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Job {
     place: Place,
     server: Option<Server>,
-    /// Each with the words that are verbs of telling or being told.
-    sentences: Vec<(String, Vec<usize>)>,
+    sentences: Vec<Line>,
     samples: Vec<Sample>,
 }
 
@@ -107,7 +115,8 @@ impl Job {
     pub(super) fn new(config: &Config, vocabulary: &Vocabulary<'_>, sentences: &[Sentence]) -> Self {
         let sentence = |sentence: &Sentence| {
             let verbs = vocabulary.tokens(&Words::of(&sentence.text)).into_iter().filter(|token| token.is(&VERBS));
-            (sentence.text.clone(), verbs.flat_map(|token| token.words).collect())
+            let verbs = verbs.flat_map(|token| token.words).collect();
+            Line { text: sentence.text.clone(), paragraph: sentence.paragraph, verbs }
         };
         let sample = |(kind, name, phrase)| Sample { is_party: kind == Kind::Role, name, phrase };
         let server =
@@ -126,19 +135,20 @@ impl Job {
         let client = self.server.as_ref().map(server::Client::new).transpose()?;
         let (mut analyses, mut antecedents) = (Vec::new(), Antecedents::default());
         for chunk in self.sentences.chunks(CHUNK) {
-            let sentences: Vec<_> = chunk.iter().map(|(text, _)| Words::of(text)).collect();
+            let sentences: Vec<_> = chunk.iter().map(|line| Words::of(&line.text)).collect();
             let features = encoder.features(&sentences)?;
             let worded: Vec<_> = features.iter().filter(|features| !features.is_empty()).collect();
             let mut extractions = if worded.is_empty() { Vec::new() } else { tagger.extract(&worded) }.into_iter();
-            for ((text, _), words) in chunk.iter().zip(&sentences) {
+            for (Line { text, paragraph, .. }, words) in chunk.iter().zip(&sentences) {
                 progress(Step::Reading, analyses.len() as f32 / self.sentences.len() as f32);
                 let mut extraction = if words.is_empty() { None } else { extractions.next() }.unwrap_or_default();
-                extraction.statements.iter_mut().for_each(|statement| statement.tidy(words));
+                mend::mend(&mut extraction.statements, words);
                 let mut analysis = Analysis { extraction, ..Analysis::default() };
                 let answer = client.as_ref().filter(|_| analysis.is_policy()).map(|client| client.extract(text));
                 if let Some(statements) = answer.transpose()?.filter(|statements| !statements.is_empty()) {
                     analysis.extraction.statements = statements;
                 }
+                antecedents.enter(*paragraph);
                 // What is no policy leaves nothing for a pronoun to stand for.
                 let antecedents = if analysis.is_policy() { &mut antecedents } else { &mut antecedents.clone() };
                 analysis.components =
@@ -154,7 +164,7 @@ impl Job {
         let known = encoder.meanings(&self.samples.iter().map(|sample| sample.phrase.as_str()).collect::<Vec<_>>())?;
         for (sentences, analyses) in self.sentences.chunks(CHUNK).zip(analyses.chunks_mut(CHUNK)) {
             let mut asked = Vec::new();
-            for (at, ((text, verbs), analysis)) in sentences.iter().zip(&*analyses).enumerate() {
+            for (at, (Line { text, verbs, .. }, analysis)) in sentences.iter().zip(&*analyses).enumerate() {
                 let statements =
                     analysis.extraction.statements.iter().filter(|statement| verbs.contains(&statement.verb));
                 let spans = statements.flat_map(|statement| &statement.spans);

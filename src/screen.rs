@@ -1,6 +1,7 @@
 //! The one pipeline: an envelope and what was read of a message, to facts and a decision. It does no I/O.
 
 use std::sync::Arc;
+use std::{panic, thread};
 
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
@@ -9,7 +10,7 @@ use crate::config::Config;
 use crate::confirmation::{self, Confirmation};
 use crate::directory::Directory;
 use crate::envelope::Envelope;
-use crate::extract::{Extractor, Fact, Model, Span};
+use crate::extract::{Extractor, Fact, Model, Span, Vocabulary};
 use crate::history::Question;
 use crate::policy::ontology::Ontology;
 use crate::policy::{Decision, Files, Habits, Message, Policy, Verdict, supposed};
@@ -33,22 +34,34 @@ impl Snapshot {
 
     /// The site's directory and extractor, under a policy that may be other than its own.
     pub fn with(policy: Policy, config: &Config) -> Result<Self, Problems> {
-        let directory = Directory::of_site(policy.ontology(), config)?;
-        Self::of(policy, directory, config)
+        Self::assemble(policy, |ontology| Directory::of_site(ontology, config), config)
     }
 
     pub fn of(policy: Policy, directory: Directory, config: &Config) -> Result<Self, Problems> {
+        Self::assemble(policy, |_| Ok(directory), config)
+    }
+
+    /// The directory, the words with the model, and many topics each take about as long to load, so they load together.
+    fn assemble(
+        policy: Policy,
+        directory: impl FnOnce(&Ontology) -> Result<Directory, Problems>,
+        config: &Config,
+    ) -> Result<Self, Problems> {
         let ontology = Arc::clone(policy.ontology());
-        let words = Source::read_folder(&config.folder.join("ontology/words"), "toml")?;
-        let model = Model::of_site(Some(&config.folder))?;
-        // Many topics take as long to load as the extractor does.
+        let language = || -> Result<_, Problems> {
+            let words = Source::read_folder(&config.folder.join("ontology/words"), "toml")?;
+            Ok((Vocabulary::load(&ontology, &words)?, Model::of_site(Some(&config.folder))?))
+        };
         let mut topics = Ok(Topics::default());
-        let extractor = std::thread::scope(|scope| {
+        let (directory, language) = thread::scope(|scope| {
             if Catalogue::file(config).exists() {
                 scope.spawn(|| topics = Catalogue::from_copy(config).map(|catalogue| catalogue.index()));
             }
-            Extractor::load(&ontology, &directory, &words, model)
-        })?;
+            let language = scope.spawn(language);
+            (directory(&ontology), language.join().unwrap_or_else(|fault| panic::resume_unwind(fault)))
+        });
+        let (directory, (vocabulary, model)) = (directory?, language?);
+        let extractor = Extractor::new(vocabulary, model, &directory);
         Ok(Self { ontology, policy, directory, extractor, topics: topics?.into() })
     }
 }

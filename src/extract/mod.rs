@@ -29,9 +29,7 @@ pub use tags::{Quoting, Tag};
 
 use crate::directory::Directory;
 use crate::envelope::Envelope;
-use crate::policy::ontology::Ontology;
 use crate::read::Reading;
-use crate::source::{Problem, Source};
 use findings::Findings;
 use scene::{Index, Scene, UNDATED};
 
@@ -49,10 +47,8 @@ pub struct Extractor {
 }
 
 impl Extractor {
-    /// `words` are the files of `ontology/words/`.
-    pub fn load(ontology: &Ontology, directory: &Directory, words: &[Source], model: Model) -> Result<Self, Problem> {
-        let vocabulary = Vocabulary::load(ontology, words)?;
-        Ok(Self { index: Index::new(&vocabulary, directory), vocabulary: vocabulary.into(), model: model.into() })
+    pub fn new(vocabulary: Vocabulary, model: Model, directory: &Directory) -> Self {
+        Self { index: Index::new(&vocabulary, directory), vocabulary: vocabulary.into(), model: model.into() }
     }
 
     /// The same words and model, for a directory that has changed.
@@ -61,7 +57,7 @@ impl Extractor {
         Self { index: Index::new(&vocabulary, directory), vocabulary, model }
     }
 
-    /// `directory` is the one that the extractor was loaded with.
+    /// `directory` is the one that the extractor was made with.
     pub fn extract(&self, directory: &Directory, envelope: &Envelope, reading: &Reading) -> Vec<Fact> {
         let scene = self.scene(directory, envelope, reading);
         let mut findings = Findings::new(scene, &self.model);

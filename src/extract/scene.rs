@@ -33,6 +33,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
+    /// `words` are the files of `ontology/words/`.
     pub fn load(ontology: &Ontology, words: &[Source]) -> Result<Self, Problem> {
         let mut lexicon = Lexicon::load(words)?;
         let mut recognisers = Vec::new();
